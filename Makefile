@@ -1,0 +1,58 @@
+PYTHON ?= python3
+VENV := $(CURDIR)/.venv
+BIN := $(VENV)/bin
+# A sourced ROS comes first. Without one, the Jazzy wheels go into the virtual environment.
+ROS := $(or $(ROS_DISTRO),wheels)
+
+.PHONY: setup demo test lint test-install test-data bench docs lock clean
+
+setup: .venv/interfaces-$(ROS)
+
+demo: setup
+	"$(BIN)/multimodal-perception" demo
+
+test: lint
+	"$(BIN)/pytest"
+
+lint: setup
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/mypy"
+	"$(BIN)/lint-imports"
+
+test-install: setup
+	"$(BIN)/pytest" -m install
+
+test-data: setup
+	DATA="$(or $(DATA),$(error Name the folder of the real data: make $@ DATA=DIR))" "$(BIN)/pytest" -m data
+
+bench: setup
+	"$(BIN)/python" -m benchmarks.pipeline "$(or $(DATA),$(error Name the folder of the real data: make $@ DATA=DIR))"
+
+docs: setup
+	"$(BIN)/python" tools/settings_page.py > docs/settings.md
+
+# Needs uv. The lock is used as constraints, so one file serves every Python version and torch build.
+lock:
+	uv pip compile pyproject.toml --extra dev --universal --python-version 3.10 --no-annotate --no-header \
+		--constraint requirements/held.txt --output-file requirements/lock.txt
+
+clean:
+	rm -rf .venv build out
+
+.venv/python-$(ROS): pyproject.toml requirements/lock.txt requirements/ros-wheels.txt
+	test -e $@ || $(PYTHON) -m venv --clear $(if $(ROS_DISTRO),--system-site-packages) .venv
+	"$(BIN)/pip" install --quiet --constraint requirements/lock.txt --config-settings editable_mode=compat -e ".[dev]"
+ifeq ($(ROS),wheels)
+	"$(BIN)/pip" install --quiet --constraint requirements/lock.txt -r requirements/ros-wheels.txt
+	"$(BIN)/python" tools/mend_ros_wheels.py
+endif
+	touch $@
+
+.venv/interfaces-$(ROS): .venv/python-$(ROS) CMakeLists.txt $(wildcard msg/* srv/*)
+	rm -rf .venv/build
+	export PATH="$(BIN):$$PATH" AMENT_PREFIX_PATH="$${AMENT_PREFIX_PATH:-$(VENV)}" && \
+	cmake -S . -B .venv/build --log-level=WARNING -Wno-dev -DINTERFACES_ONLY=ON -DBUILD_TESTING=OFF \
+		-DCMAKE_PREFIX_PATH="$(VENV)" -DCMAKE_INSTALL_PREFIX="$(VENV)" -DPython3_EXECUTABLE="$(BIN)/python" && \
+	cmake --build .venv/build --parallel 2 --target install > .venv/build/log
+	touch $@

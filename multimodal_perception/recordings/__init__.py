@@ -1,0 +1,1 @@
+"""Bags in, percepts out."""

@@ -1,0 +1,160 @@
+"""Gestures from joint positions."""
+
+import math
+from typing import Any
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from multimodal_perception.errors import BadMessage
+from multimodal_perception.senses.contract import Excerpt, Sense, Span, Tracker
+from multimodal_perception.settings import JointsSettings
+from multimodal_perception.signals.decoding import to_posture
+from multimodal_perception.signals.samples import SECOND, Array, Motion, Posture, nanoseconds, stretch
+
+_SMOOTHING = nanoseconds(0.05)
+_LEAD = nanoseconds(0.15)  # A gesture starts before it leaves the dead band.
+_REST = nanoseconds(0.3)
+_STALE = SECOND
+_GRID = nanoseconds(0.01)
+_MAX_POSITION = 1e6
+
+
+class JointsSense(Sense):
+    """Features: the velocity at each step (radians a gesture), then the first posture, then the duration."""
+
+    settings: JointsSettings
+
+    def __init__(self, settings: JointsSettings) -> None:
+        super().__init__(settings)
+        self.width = len(settings.names)
+        self.size = (settings.steps + 1) * self.width + 1
+
+    def decode(self, message: Any, arrival: int) -> Posture:
+        return to_posture(message, arrival)
+
+    def tracker(self, longest: int) -> Tracker:
+        return _JointsTracker(self.settings, longest)
+
+    def summarise(self, excerpt: Excerpt) -> Array | None:
+        stamps, rows = excerpt.active()
+        if len(stamps) < 2:
+            return None
+        elapsed = stamps - stamps[0]
+        grid = np.linspace(0, elapsed[-1], elapsed[-1] // _GRID + 2)
+        path = np.column_stack([np.interp(grid, elapsed, joint) for joint in rows.T])
+        path = gaussian_filter1d(path, sigma=2, axis=0, mode="nearest")
+        if self.settings.trim_reach:
+            path = _without_reach(path)
+        steps = self.settings.steps
+        velocities = np.diff(stretch(path, steps + 1), axis=0) * steps
+        duration = grid[len(path) - 1] / SECOND
+        return np.concatenate([velocities.ravel(), path[0], [duration]]).astype(np.float32)
+
+    def path(self, features: Array) -> Array:
+        """The posture at each step."""
+        rows = features[:-1].reshape(-1, self.width)
+        return np.cumsum(np.vstack([rows[-1], rows[:-1] / self.settings.steps]), axis=0)
+
+    def render(self, features: Array) -> Motion:
+        path = self.path(features)
+        return Motion(self.settings.names, np.linspace(0, max(float(features[-1]), 0.01), len(path)), path)
+
+
+def _without_reach(path: Array) -> Array:
+    """Drop the way from a resting pose and the way back. They are alike in every gesture, and larger than any."""
+    first, last = _reach_length(path), len(path) - _reach_length(path[::-1])
+    if first == 0 or last == len(path) or last - first < 10:
+        return path
+    core = path[first:last]
+    reach = min(np.linalg.norm(core[0] - path[0]), np.linalg.norm(core[-1] - path[-1]))
+    returns = np.linalg.norm(path[-1] - path[0]) < reach / 2
+    if not returns or reach < np.linalg.norm(np.ptp(core, axis=0)) / 2:
+        return path
+    # The arm hovers at both ends of the core.
+    extent = np.linalg.norm(np.ptp(core, axis=0))
+    begin, end = (np.argmax(np.linalg.norm(way - way[0], axis=1) > 0.03 * extent) for way in (core, core[::-1]))
+    trimmed = core[max(begin - 2, 0) : len(core) - max(end - 2, 0)]
+    return trimmed if len(trimmed) > 1 else core
+
+
+def _reach_length(path: Array) -> int:
+    """The steps up to the first halt if the way there is nearly straight, and otherwise 0."""
+    speed = np.linalg.norm(np.diff(path, axis=0), axis=1)
+    peak = np.maximum.accumulate(speed)
+    slowest = np.append(np.diff(speed) >= 0, False)
+    halts = np.flatnonzero((speed < 0.2 * peak) & (peak > 0.25 * peak[-1]) & slowest)
+    if not len(halts):
+        return 0
+    halt = int(halts[0])
+    return halt if np.linalg.norm(path[halt] - path[0]) > 0.8 * speed[:halt].sum() else 0
+
+
+class _JointsTracker(Tracker):
+    """The arm moves for as long as it keeps leaving a dead band around where it last was."""
+
+    def __init__(self, settings: JointsSettings, longest: int) -> None:
+        super().__init__(longest)
+        self._settings = settings
+        self._latest: dict[str, float] = {}
+        self._seen: dict[str, int] = {}
+        self._first: int | None = None
+        self._smooth: list[float] = []
+        self._anchor: list[float] = []
+        self._origin: list[float] = []
+        self._moving: Span | None = None
+        self._far_enough = False
+
+    def add(self, sample: Posture) -> None:
+        row = self._posture(sample)
+        if row is None:
+            return
+        elapsed, self.now = sample.stamp - self.now, sample.stamp
+        self.stamps.append(self.now)
+        self.rows.append(row)
+        if self._moving and (self.now - self._moving[1] > _REST or self.now - self._moving[0] > self.longest):
+            self.spans += filter(None, [self.ongoing()])
+            self._moving = None
+        if not self._smooth or elapsed > _STALE:
+            self._smooth = self._anchor = row
+            return
+        gain = elapsed / (elapsed + _SMOOTHING)
+        self._smooth = [old + gain * (new - old) for old, new in zip(self._smooth, row, strict=True)]
+        if _distance(self._smooth, self._anchor) > self._settings.dead_band:
+            if not self._moving:
+                self._moving, self._origin, self._far_enough = (self.now - _LEAD, self.now), self._anchor, False
+            self._moving, self._anchor = (self._moving[0], self.now), self._smooth
+            self._far_enough |= _distance(self._smooth, self._origin) > self._settings.min_travel
+
+    def decided(self) -> int:
+        return self._moving[0] if self._moving else self.now - _LEAD
+
+    def ongoing(self) -> Span | None:
+        return self._moving if self._far_enough else None
+
+    def _posture(self, sample: Posture) -> list[float] | None:
+        """Our joints' latest positions. A topic may carry them in several messages, among other parts'."""
+        names = self._settings.names
+        ours = {name: sample.positions[name] for name in names if name in sample.positions}
+        for name, position in ours.items():
+            if not abs(position) < _MAX_POSITION:
+                raise BadMessage(f"the position of {name} is {'NaN' if math.isnan(position) else 'out of all range'}")
+        if ours and sample.stamp < self.now - _SMOOTHING:
+            raise BadMessage("a joint state is older than the one before it")
+        if self._first is None:
+            self._first = sample.stamp
+        self._latest |= ours
+        self._seen |= dict.fromkeys(ours, sample.stamp)
+        missing = [name for name in names if sample.stamp - self._seen.get(name, self._first) > _STALE]
+        if missing and (ours or not self._seen):
+            raise BadMessage(
+                f"missing joint {', '.join(missing)}: the topic has {', '.join(sample.positions):.300}; "
+                "list the joints to follow in the sense's `names`"
+            )
+        if not ours or len(self._latest) < len(names) or sample.stamp <= self.now:
+            return None
+        return [self._latest[name] for name in names]
+
+
+def _distance(one: list[float], other: list[float]) -> float:
+    return max(abs(a - b) for a, b in zip(one, other, strict=True))

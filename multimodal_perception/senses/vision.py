@@ -1,0 +1,149 @@
+"""Pictures from a camera: the scene once it has come to rest, whole or as the ink on a board."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+
+from multimodal_perception.errors import BadMessage
+from multimodal_perception.senses.contract import Excerpt, Sense, Span, Tracker
+from multimodal_perception.senses.whiteboard import Whiteboard
+from multimodal_perception.settings import VisionSettings
+from multimodal_perception.signals.decoding import to_picture
+from multimodal_perception.signals.samples import SECOND, Array, Picture, nanoseconds
+
+_WORKING_SIDE = 320
+_THUMBNAIL_SCALE = 4
+_CHANGE_LEVEL, _CHANGED_VALUES = 16, 3
+_FRESH = nanoseconds(0.5)
+_SNAPSHOT = SECOND  # A frame that comes this long after the last is a snapshot, and is looked at as it is.
+_SCENERY = 5 * SECOND  # What stands still in front of the board for this long is no hand.
+
+
+class VisionSense(Sense):
+    """Features: a small square picture from 0 to 1, of ink or of red, green and blue."""
+
+    settings: VisionSettings
+
+    def __init__(self, settings: VisionSettings) -> None:
+        super().__init__(settings)
+        self._channels = 1 if settings.mode == "whiteboard" else 3
+        self.size = self.width = settings.size**2 * self._channels
+
+    def decode(self, message: Any, arrival: int) -> Picture:
+        return to_picture(message, arrival)
+
+    def tracker(self, longest: int) -> Tracker:
+        kind = _InkTracker if self.settings.mode == "whiteboard" else _FrameTracker
+        return kind(self.settings, longest)
+
+    def summarise(self, excerpt: Excerpt) -> Array | None:
+        moment = excerpt.spans[-1][1] if excerpt.spans else excerpt.end
+        if excerpt.spans and self.settings.mode == "frame":
+            # A thing is shown and then taken away: keep the view that lasted longest.
+            changes = [start for start, _ in excerpt.spans[1:]] + [excerpt.end]
+            _, moment = max((until - end, end) for (_, end), until in zip(excerpt.spans, changes, strict=True))
+        seen = np.flatnonzero((excerpt.stamps <= moment) & (excerpt.stamps >= moment - _FRESH))
+        return excerpt.rows[seen[-1]].copy() if len(seen) else None
+
+    def planes(self, features: Array) -> Array:
+        """The picture, as (height, width, channels)."""
+        return features.reshape(self.settings.size, self.settings.size, self._channels)
+
+    def render(self, features: Array) -> Picture:
+        planes = self.planes(features).clip(0, 1)
+        colours = planes if self._channels == 3 else np.repeat(1 - planes, 3, axis=2)
+        return Picture(0, np.round(colours * 255).astype(np.uint8))
+
+
+class _SceneTracker(Tracker):
+    """Tells a changing scene from one at rest."""
+
+    def __init__(self, settings: VisionSettings, longest: int) -> None:
+        super().__init__(longest)
+        self._settings = settings
+        self._anchor = np.empty(0)
+        self._still_since = 0
+        self._changing_since: int | None = None
+        self._first_look = True
+
+    def decided(self) -> int:
+        return self.now if self._changing_since is None else self._changing_since
+
+    def _watch(self, picture: Picture) -> tuple[Array, bool]:
+        """The working image, and whether the scene has changed and now rests."""
+        if picture.stamp < self.now:
+            raise BadMessage("an image is older than the one before it")
+        left, top, right, bottom = np.multiply(self._settings.region, picture.pixels.shape[1::-1] * 2).astype(int)
+        image = picture.pixels[top:bottom, left:right]
+        if min(image.shape[:2]) < 2 * _THUMBNAIL_SCALE:
+            raise BadMessage(f"an image region of {right - left}x{bottom - top} pixels is too small to look at")
+        image = _shrunk(image, max(image.shape) / _WORKING_SIDE)
+        thumbnail = _shrunk(_shrunk(image, 2), _THUMBNAIL_SCALE / 2)  # Halving is OpenCV's fast path.
+        snapshot = self._anchor.size > 0 and picture.stamp - self.now >= _SNAPSHOT
+        self.now = picture.stamp
+        if thumbnail.shape != self._anchor.shape or _differ(thumbnail, self._anchor):
+            self._anchor, self._still_since = thumbnail, self.now
+            if self._changing_since is None:
+                self._changing_since = self.now
+        rests = snapshot or self.now - self._still_since >= 0.95 * nanoseconds(self._settings.settle)
+        return image, rests and self._changing_since is not None
+
+    def _settle(self, happened: bool) -> None:
+        """End the change. What is there at the first look did not happen."""
+        if happened and not self._first_look:
+            self.spans.append((self.decided(), self.now))
+        self._changing_since, self._first_look = None, False
+
+    def _keep(self, row: Array) -> None:
+        self.stamps.append(self.now)
+        self.rows.append(row.ravel())
+
+
+class _FrameTracker(_SceneTracker):
+    def add(self, sample: Picture) -> None:
+        image, rests = self._watch(sample)
+        self._keep(cv2.resize(image, (self._settings.size,) * 2, interpolation=cv2.INTER_AREA) / np.float32(255))
+        if rests or self.now - self.decided() > self.longest:
+            self._settle(happened=True)
+
+    def ongoing(self) -> Span | None:
+        return None if self._changing_since is None or self._first_look else (self._changing_since, self.now)
+
+
+class _InkTracker(_SceneTracker):
+    def __init__(self, settings: VisionSettings, longest: int) -> None:
+        super().__init__(settings, longest)
+        self._board = Whiteboard(settings.contrast, settings.size)
+        self._covered_since: int | None = None
+
+    def add(self, sample: Picture) -> None:
+        image, rests = self._watch(sample)
+        if self._changing_since is not None:
+            # Writing is timed from the empty board, so that a wipe does not join two episodes.
+            wiped = self._board.notice_wipe(image)
+            self._changing_since = self.now if wiped else max(self._changing_since, self.now - self.longest)
+        if rests:
+            self._look(image)
+        if self._changing_since is None and self._board.drawing is not None:
+            self._keep(self._board.drawing)
+
+    def _look(self, image: Array) -> None:
+        scenery = self.now - self._still_since > _SCENERY
+        if self._covered_since == self._still_since and not scenery:
+            return
+        if self._board.is_covered(image) and not scenery:
+            self._covered_since = self._still_since
+        else:
+            self._settle(happened=self._board.read(image))
+
+
+def _shrunk(image: Array, factor: float) -> Array:
+    if factor <= 1:
+        return image
+    size = [max(round(side / factor), 1) for side in image.shape[1::-1]]
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+
+
+def _differ(one: Array, other: Array) -> bool:
+    return np.count_nonzero(cv2.absdiff(one, other) > _CHANGE_LEVEL) >= _CHANGED_VALUES

@@ -1,0 +1,99 @@
+"""Finds new ink on a board. Ink is thin and darker than its surroundings in some colour; a hand is thick."""
+
+import cv2
+import numpy as np
+
+from multimodal_perception.signals.samples import Array
+
+_THICKEST_INK = 1 / 8  # Of the image's shorter side.
+_HAND_CONTRAST, _HAND_AREA = 0.1, 0.004
+_MIN_INK = 20  # Pixels.
+_MARGIN = 0.1
+
+
+class Whiteboard:
+    """Remembers the last clear view, so that the room, the board's frame and old marks are never taken for writing."""
+
+    def __init__(self, contrast: float, size: int) -> None:
+        self._contrast, self._size = contrast, size
+        self._bare = np.empty(0)  # The last clear view, without its ink.
+        self._ink = np.empty(0, np.uint8)
+        self._drawn: tuple[Array, ...] = ()  # Where the drawing's pixels are.
+        self.drawing: Array | None = None
+
+    def is_covered(self, image: Array) -> bool:
+        """Whether something thick has come in front of the board."""
+        if image.shape != self._bare.shape:
+            return False
+        now, before = (_relative(bare[::4, ::4]) for bare in (_without_ink(_smooth(image)), self._bare))
+        changed = np.abs(now - before).max(axis=2) > _HAND_CONTRAST
+        # A hand that leaves changes the view as well, but towards the colour of the board.
+        arrived = changed & (np.abs(now - 1).max(axis=2) > np.abs(before - 1).max(axis=2))
+        return bool(arrived.mean() > _HAND_AREA)
+
+    def notice_wipe(self, image: Array) -> bool:
+        """Forget the drawing if it has gone from this view, which need not be clear."""
+        if self.drawing is None or image.shape != self._bare.shape:
+            return False
+        if np.mean(_darkness(image[self._drawn], self._bare[self._drawn]) > self._contrast) > 0.05:
+            return False
+        self._ink[self._drawn], self.drawing = 0, None
+        return True
+
+    def read(self, image: Array) -> bool:
+        """Take in a clear view, and say whether it holds new ink."""
+        image = _smooth(image)
+        bare = _without_ink(image)
+        darkness = _darkness(image, bare)
+        marks, whole = _marks(darkness > self._contrast)
+        ink = whole[marks]
+        if image.shape != self._bare.shape:
+            self._ink, self.drawing = np.zeros(ink.shape, np.uint8), None
+        new = np.bincount(marks[ink & (cv2.dilate(self._ink, np.ones((5, 5), np.uint8)) == 0)], minlength=len(whole))
+        self._bare, self._ink = bare, ink.astype(np.uint8)
+        if new.sum() < _MIN_INK:
+            if self.drawing is not None and ink[self._drawn].mean() < 0.8:
+                self.drawing = None
+            return False
+        drawn = (new > 0.03 * new.max())[marks]
+        self._drawn, self.drawing = np.nonzero(drawn), self._cut_out(darkness, drawn)
+        return True
+
+    def _cut_out(self, darkness: Array, drawn: Array) -> Array:
+        """The drawing alone, centred in a square, at full strength whatever its colour."""
+        left, top, width, height = cv2.boundingRect(drawn.astype(np.uint8))
+        strength = np.minimum(darkness * drawn / np.percentile(darkness[drawn], 75), 1).astype(np.float32)
+        side = round(max(width, height) * (1 + 2 * _MARGIN))
+        square = np.zeros((side, side), np.float32)
+        x, y = (side - width) // 2, (side - height) // 2
+        square[y : y + height, x : x + width] = strength[top : top + height, left : left + width]
+        small = cv2.resize(square, (self._size, self._size), interpolation=cv2.INTER_AREA)
+        return small / small.max()
+
+
+def _smooth(image: Array) -> Array:
+    return cv2.GaussianBlur(image, (3, 3), 0)
+
+
+def _without_ink(image: Array) -> Array:
+    side = int(min(image.shape[:2]) * _THICKEST_INK) | 1
+    return cv2.morphologyEx(image, cv2.MORPH_CLOSE, np.ones((side, side), np.uint8))
+
+
+def _darkness(colours: Array, bare: Array) -> Array:
+    # The offset keeps noise in dark places from looking like contrast.
+    red, green, blue = np.moveaxis((bare.astype(np.float32) - colours) / np.maximum(bare, 80), -1, 0)
+    return np.maximum(np.maximum(red, green), blue)
+
+
+def _relative(bare: Array) -> Array:
+    """Colours as shares of the board's, so that a change of light changes nothing."""
+    return bare / np.percentile(bare, 75, axis=(0, 1)).clip(1)
+
+
+def _marks(dark: Array) -> tuple[Array, Array]:
+    """Number the connected marks, and say of each whether it is ink: no speck, and no pen reaching in from outside."""
+    _, marks, stats, _ = cv2.connectedComponentsWithStats(dark.astype(np.uint8))
+    whole = stats[:, cv2.CC_STAT_AREA] >= _MIN_INK / 2
+    whole[np.concatenate([[0], marks[0], marks[-1], marks[:, 0], marks[:, -1]])] = False
+    return marks, whole

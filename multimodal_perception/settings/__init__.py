@@ -1,0 +1,27 @@
+"""Every setting, defined once. YAML files, ROS parameters and the reference page derive from these classes."""
+
+from multimodal_perception.settings.loading import DEFAULT_PRESET, flatten, load_config, override, validate
+from multimodal_perception.settings.schema import (
+    AudioSettings,
+    ConceptSettings,
+    Config,
+    EpisodeSettings,
+    JointsSettings,
+    SenseSettings,
+    VisionSettings,
+)
+
+__all__ = [
+    "DEFAULT_PRESET",
+    "AudioSettings",
+    "ConceptSettings",
+    "Config",
+    "EpisodeSettings",
+    "JointsSettings",
+    "SenseSettings",
+    "VisionSettings",
+    "flatten",
+    "load_config",
+    "override",
+    "validate",
+]

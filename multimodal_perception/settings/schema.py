@@ -1,0 +1,123 @@
+"""The settings, each with its type, unit, default and description."""
+
+from typing import Annotated, Any, ClassVar, Literal, TypeAlias
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
+
+ICUB_RIGHT_ARM = (
+    "r_shoulder_pitch", "r_shoulder_roll", "r_shoulder_yaw", "r_elbow", "r_wrist_prosup", "r_wrist_pitch", "r_wrist_yaw"
+)  # fmt: skip
+
+_TOPIC = "The input topic. In a recording, the only topic of a fitting type serves as well."
+
+
+def setting(default: Any, description: str, unit: str = "", *, shapes: bool = False, **limits: Any) -> Any:
+    """A field. One that `shapes` the features or the binder cannot change once a model has learned."""
+    return Field(default, description=description, json_schema_extra={"unit": unit, "shapes": shapes}, **limits)
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class JointsSettings(Section):
+    MESSAGE_TYPES: ClassVar = ("sensor_msgs/msg/JointState",)
+
+    kind: Literal["joints"] = setting("joints", "The kind of sense.", shapes=True)
+    topic: str = setting("joint_states", _TOPIC)
+    names: tuple[str, ...] = setting(ICUB_RIGHT_ARM, "The joints to follow.", shapes=True, min_length=1)
+    steps: int = setting(48, "The length that a gesture is resampled to.", shapes=True, ge=4, le=1000)
+    dead_band: float = setting(0.01, "Smaller changes of a joint are noise.", "rad", gt=0)
+    min_travel: float = setting(0.05, "A gesture moves some joint at least this far.", "rad", gt=0)
+    trim_reach: bool = setting(True, "Leave out the straight reach to a gesture and the return from it.", shapes=True)
+
+    @field_validator("names")
+    @classmethod
+    def _distinct(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        if len(set(names)) < len(names):
+            raise ValueError("a joint is listed twice")
+        return names
+
+
+class VisionSettings(Section):
+    MESSAGE_TYPES: ClassVar = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
+
+    kind: Literal["vision"] = setting("vision", "The kind of sense.", shapes=True)
+    topic: str = setting("camera/image_raw", _TOPIC)
+    mode: Literal["whiteboard", "frame"] = setting(
+        "frame", "`whiteboard` cuts out new ink; `frame` takes the whole picture, in colour.", shapes=True
+    )
+    size: int = setting(32, "The side of the square picture that is kept.", "px", shapes=True, ge=8, le=128)
+    region: tuple[float, float, float, float] = setting(
+        (0.0, 0.0, 1.0, 1.0), "The part of the frame to look at: left, top, right, bottom.", "share"
+    )
+    settle: float = setting(0.2, "How long the scene must be still before it is looked at.", "s", ge=0, le=5)
+    contrast: float = setting(0.2, "How much darker than the board ink is, in some colour.", "share", gt=0, lt=1)
+
+    @field_validator("region")
+    @classmethod
+    def _inside(cls, region: tuple[float, float, float, float]) -> tuple[float, float, float, float]:
+        left, top, right, bottom = region
+        if not (0 <= left < right <= 1 and 0 <= top < bottom <= 1):
+            raise ValueError("it needs 0 <= left < right <= 1 and 0 <= top < bottom <= 1")
+        return region
+
+
+class AudioSettings(Section):
+    MESSAGE_TYPES: ClassVar = (
+        "multimodal_perception/msg/AudioChunk",
+        "audio_common_msgs/msg/AudioStamped",
+        "audio_common_msgs/msg/AudioDataStamped",
+        "audio_common_msgs/msg/AudioData",
+    )
+    INFO_TYPE: ClassVar = "audio_common_msgs/msg/AudioInfo"
+
+    kind: Literal["audio"] = setting("audio", "The kind of sense.", shapes=True)
+    topic: str = setting("audio", _TOPIC)
+    info_topic: str = setting("audio_info", "Where `AudioInfo` describes bare `AudioData`.")
+    pcm_rate: int = setting(0, "If set, bare `AudioData` with no `AudioInfo` is S16LE at this rate.", "Hz", ge=0)
+    pcm_channels: int = setting(1, "The channels of such data.", ge=1)
+    mels: int = setting(32, "The number of mel bands.", shapes=True, ge=8, le=128)
+    steps: int = setting(32, "The length that a sound is resampled to.", shapes=True, ge=4, le=1000)
+    max_frequency: float = setting(
+        3800.0, "The top of the highest band. The default suits every recorder from 8 kHz.", "Hz", shapes=True, ge=1000
+    )
+    threshold: float = setting(6.0, "How far a sound must rise above the noise floor.", "dB", gt=0)
+
+
+SenseSettings: TypeAlias = JointsSettings | VisionSettings | AudioSettings
+# A sense's name becomes part of node and topic names.
+SenseName: TypeAlias = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)*$")]
+
+
+class EpisodeSettings(Section):
+    trigger: Literal["activity", "manual", "frames"] = setting(
+        "activity", "What cuts an episode: the senses' activity, only the services, or a fixed period."
+    )
+    gap: float = setting(0.7, "The quiet that ends an episode.", "s", ge=0, le=30)
+    period: float = setting(0.05, "The length of a fixed frame.", "s", ge=0.02, le=60)
+    longest: float = setting(15.0, "A longer episode is cut in two.", "s", ge=1, le=600)
+    patience: float = setting(3.0, "How long a silent sense is waited for.", "s", gt=0, le=30)
+
+
+class ConceptSettings(Section):
+    memory: int = setting(2000, "The most episodes kept for rehearsal.", shapes=True, ge=50, le=20_000)
+    parameters: int = setting(4, "The coordinates of each concept's manifold.", shapes=True, ge=1, le=32)
+    max_concepts: int = setting(200, "No concept is born beyond this number.", ge=1, le=1000)
+
+
+class ModelSettings(Section):
+    folder: str = setting(
+        "", "The only folder that the live node uses. Empty is `$ROS_HOME/multimodal_perception/<namespace>`."
+    )
+    autosave: float = setting(60.0, "The time between saves. At 0 the node neither saves by itself nor resumes.", "s", ge=0)
+    frozen: bool = setting(False, "Start the live node without learning.")
+
+
+class Config(Section):
+    senses: dict[SenseName, Annotated[SenseSettings, Field(discriminator="kind")]] = Field(min_length=1)
+    episodes: EpisodeSettings = EpisodeSettings()
+    binder: Literal["concept"] = setting("concept", "The learner.", shapes=True)
+    seed: int = setting(0, "The seed of a new model.", ge=0, lt=2**32)
+    concept: ConceptSettings = ConceptSettings()
+    model: ModelSettings = ModelSettings()

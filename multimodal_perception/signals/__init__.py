@@ -1,0 +1,1 @@
+"""Typed samples, and their conversion from and to message-shaped objects."""

@@ -1,0 +1,76 @@
+"""The kinematic iCub: its joints, eye and microphone during a lesson."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+from scipy.signal import lfilter
+
+from multimodal_perception.recordings.labels import Label
+from multimodal_perception.settings import AudioSettings, JointsSettings, VisionSettings
+from multimodal_perception.settings.schema import ICUB_RIGHT_ARM
+from multimodal_perception.signals.samples import SECOND, Array, Picture, Posture, Sample, Sound
+from multimodal_perception.simulation.arm import Arm
+from multimodal_perception.simulation.eye import Eye
+from multimodal_perception.simulation.lesson import AUDIO_RATE, RATE, REST, Exercise
+
+JOINTS_TOPIC, CAMERA_TOPIC, AUDIO_TOPIC = JointsSettings().topic, VisionSettings().topic, AudioSettings().topic
+BEGINNING = SECOND  # A stamp of zero would mean "no stamp".
+
+_STEP = SECOND // RATE
+_FRAME_STEPS = RATE // 10
+_SAMPLES_PER_STEP = AUDIO_RATE // RATE
+_ENCODER_NOISE = 0.0005
+_ROOM_NOISE = 0.001
+
+
+def timetable(lesson: Iterable[Exercise]) -> Iterator[tuple[int, Exercise]]:
+    """Each exercise with the time at which it begins."""
+    begins = BEGINNING
+    for exercise in lesson:
+        yield begins, exercise
+        begins += len(exercise.pen) * _STEP
+
+
+def label_of(begins: int, exercise: Exercise) -> Label:
+    return Label((begins + exercise.start * _STEP) / SECOND, (begins + exercise.end * _STEP) / SECOND, exercise.label)
+
+
+class KinematicICub:
+    def __init__(self, seed: int) -> None:
+        self._random = np.random.default_rng([seed, 1])
+        self._arm = Arm()
+        self._eye = Eye(self._arm)
+        self._angles = self._arm.settle(REST)
+
+    def perform(self, begins: int, exercise: Exercise) -> Iterator[tuple[str, int, Sample]]:
+        """Each sample with its topic and the time at which a driver would send it."""
+        angles = self._arm.follow(exercise.pen, self._angles)
+        self._angles = angles[-1]
+        measured = (angles + self._random.normal(0, _ENCODER_NOISE, angles.shape)).tolist()
+        sound = self._hear(exercise)
+        inked = 0
+        for step, posture in enumerate(measured):
+            now = begins + step * _STEP
+            yield JOINTS_TOPIC, now, Posture(now, dict(zip(ICUB_RIGHT_ARM, posture, strict=True)))
+            if step % _FRAME_STEPS == _FRAME_STEPS - 1:
+                self._ink(exercise, angles, inked, step + 1)
+                inked = step
+                first, last = exercise.wipe
+                wiped = min((step - first) / (last - first), 1) if step >= first else None
+                yield CAMERA_TOPIC, now, Picture(now, self._eye.look(angles[step], wiped))
+                since = step + 1 - _FRAME_STEPS
+                chunk = sound[since * _SAMPLES_PER_STEP : (step + 1) * _SAMPLES_PER_STEP]
+                yield AUDIO_TOPIC, now + _STEP, Sound(begins + since * _STEP, chunk, AUDIO_RATE)
+
+    def _ink(self, exercise: Exercise, angles: Array, first: int, last: int) -> None:
+        """The ink follows the hand, not the plan."""
+        steps = first + np.flatnonzero(exercise.touching[first:last])
+        if len(steps):
+            self._eye.write(np.array([self._arm.landmarks(angles[step])[-1] for step in steps]), exercise.ink)
+
+    def _hear(self, exercise: Exercise) -> Array:
+        hiss = self._random.normal(0, _ROOM_NOISE, len(exercise.pen) * _SAMPLES_PER_STEP)
+        sound = lfilter([1], [1, -0.8], hiss)  # A room rumbles more than it hisses.
+        at = exercise.word_at * _SAMPLES_PER_STEP
+        sound[at : at + len(exercise.word)] += exercise.word
+        return (np.round(sound * 2**15) / 2**15).astype(np.float32)

@@ -1,0 +1,101 @@
+"""The teacher's plan: where the pen goes, and when the word is said and the board is wiped."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+from scipy.signal import resample_poly
+
+from multimodal_perception.signals.samples import Array, Sound, stretch
+from multimodal_perception.simulation.material import Glyph, Material
+
+RATE = 100  # Steps a second.
+AUDIO_RATE = 16_000
+
+# In root_link, in metres: forward is -x, the robot's right is +y, and up is +z.
+BOARD_CENTRE = np.array([-0.40, 0.08, 0.20])
+BOARD_SIZE = (0.30, 0.24)
+WRITING_AREA = 0.16
+REST = np.array([-0.30, 0.27, 0.05])  # The hand is out of view here.
+_LIFT = np.array([0.015, 0.0, 0.0])
+_TICK = RATE // 10  # An exercise lasts a whole number of camera frames and audio chunks.
+
+_INKS = ((20, 110, 40), (25, 25, 30), (30, 50, 170), (180, 30, 35))
+
+
+@dataclass(frozen=True)
+class Exercise:
+    """One digit. Times are steps from its beginning."""
+
+    label: str
+    pen: Array
+    touching: Array
+    ink: tuple[int, int, int]
+    word: Array
+    word_at: int
+    start: int
+    end: int
+    wipe: tuple[int, int]
+
+
+def exercises(material: Material, count: int, seed: int, shuffle_words: bool = False) -> Iterator[Exercise]:
+    """With `shuffle_words`, each word is that of a label drawn at random: a control with nothing to learn from it."""
+    random = np.random.default_rng(seed)
+    labels = sorted(material.glyphs)
+    for _ in range(count):
+        label, other = map(str, random.choice(labels, 2))
+        glyphs, words = material.glyphs[label], material.words[other if shuffle_words else label]
+        yield _plan(label, glyphs[random.integers(len(glyphs))], words[random.integers(len(words))], random)
+
+
+def _plan(label: str, glyph: Glyph, word: Sound, random: np.random.Generator) -> Exercise:
+    pen, touching = [REST], [False]
+
+    def steps(shortest: float, longest: float) -> int:
+        return round(random.uniform(shortest, longest) * RATE)
+
+    def follow(path: Array, writes: bool = False) -> None:
+        pen.extend(path)
+        touching.extend([writes] * len(path))
+
+    def travel(goal: Array, duration: int) -> None:
+        time = np.linspace(0, 1, duration)[:, None]
+        follow(pen[-1] + (goal - pen[-1]) * time**3 * (10 - 15 * time + 6 * time**2))  # Minimum jerk.
+
+    def wait(duration: int) -> None:
+        travel(pen[-1], duration)
+
+    wait(steps(0.8, 1.0))
+    start, tempo = len(pen), random.uniform(2.5, 3.5)
+    for index, stroke in enumerate(_on_board(glyph, random)):
+        if index:
+            travel(pen[-1] + _LIFT, steps(0.08, 0.12))
+            travel(stroke[0] + _LIFT, steps(0.15, 0.3))
+        travel(stroke[0], steps(0.08, 0.12) if index else steps(0.6, 0.9))
+        wait(steps(0.03, 0.2))
+        follow(gaussian_filter1d(stretch(stroke, round(tempo * len(stroke))), 1.5, axis=0, mode="nearest"), writes=True)
+    wait(steps(0.03, 0.2))
+    travel(REST, steps(0.6, 0.9))
+    end = len(pen)
+
+    samples = resample_poly(word.samples, AUDIO_RATE, word.rate)
+    samples *= random.uniform(0.15, 0.6) / np.abs(samples).max()
+    length = len(samples) * RATE // AUDIO_RATE + 1
+    word_at = int(random.integers(start - 0.4 * RATE, max(end - length, start)))
+    start, end = min(start, word_at), max(end, word_at + length)
+    wait(end - len(pen) + steps(0.5, 0.7))
+    wipe = (len(pen), len(pen) + steps(0.3, 0.5))
+    wait(wipe[1] - wipe[0] + steps(0.4, 0.6))
+    wait(-len(pen) % _TICK)
+    ink = _INKS[random.integers(len(_INKS))]
+    return Exercise(label, np.array(pen), np.array(touching), ink, samples, word_at, start, end, wipe)
+
+
+def _on_board(glyph: Glyph, random: np.random.Generator) -> list[Array]:
+    """The strokes in three dimensions, at a random size and place."""
+    points = np.vstack(glyph)
+    extent = np.ptp(points, axis=0)
+    scale = random.uniform(0.55, 0.8) * WRITING_AREA / extent.max()
+    corner = random.uniform(0, WRITING_AREA - scale * extent) - WRITING_AREA / 2
+    return [BOARD_CENTRE + np.insert((stroke - points.min(axis=0)) * scale + corner, 0, 0, axis=1) for stroke in glyph]
