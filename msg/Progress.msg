@@ -1,10 +1,16 @@
-# How far the binding node has got. A source that runs faster than real time waits on this.
+# How far a node has got. Sent only while someone listens: a source that outruns real time waits on it.
 
-# The slowest live sense has been read up to this time [ns].
-int64 now
+# The sense's name, or empty for the binding node.
+string sense
 
-# Episodes that are cut and wait for the binder.
+# Input messages taken so far.
+uint64 received
+
+# Features messages sent so far, by a sense node.
+uint64 sent
+
+# Episodes that wait for the binder.
 uint32 waiting
 
-# Percepts published so far.
-uint64 percepts
+# The inputs have fallen silent, and every episode has had its percept.
+bool idle

@@ -81,9 +81,10 @@ class Cutter:
         self._marked.append((self._mark, self._now))
         self._mark = None
 
-    def progress(self) -> int:
-        """The time that the slowest live sense has reached."""
-        return min((lane.now or self._began for lane in self._lanes.values() if self._is_live(lane)), default=0)
+    def complaint(self) -> str | None:
+        """One line on the activity that came too late, if there was any."""
+        late = ", ".join(f"{name} ({count}x)" for name, count in self.late.items() if count)
+        return f"activity came after its episode had closed: {late}; do the senses share one clock?" if late else None
 
     def absent(self) -> list[str]:
         """The senses that are not being waited for."""

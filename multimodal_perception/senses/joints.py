@@ -68,18 +68,18 @@ def _without_reach(path: Array) -> Array:
         return path
     core = path[first:last]
     reach = min(np.linalg.norm(core[0] - path[0]), np.linalg.norm(core[-1] - path[-1]))
+    extent = np.linalg.norm(np.ptp(core, axis=0))
     returns = np.linalg.norm(path[-1] - path[0]) < reach / 2
-    if not returns or reach < np.linalg.norm(np.ptp(core, axis=0)) / 2:
+    if not returns or reach < 1.1 * extent:
         return path
     # The arm hovers at both ends of the core.
-    extent = np.linalg.norm(np.ptp(core, axis=0))
     begin, end = (np.argmax(np.linalg.norm(way - way[0], axis=1) > 0.03 * extent) for way in (core, core[::-1]))
     trimmed = core[max(begin - 2, 0) : len(core) - max(end - 2, 0)]
     return trimmed if len(trimmed) > 1 else core
 
 
 def _reach_length(path: Array) -> int:
-    """The steps up to the first halt if the way there is nearly straight, and otherwise 0."""
+    """The steps up to the first halt if the way there is fairly direct, and otherwise 0."""
     speed = np.linalg.norm(np.diff(path, axis=0), axis=1)
     peak = np.maximum.accumulate(speed)
     slowest = np.append(np.diff(speed) >= 0, False)
@@ -87,7 +87,7 @@ def _reach_length(path: Array) -> int:
     if not len(halts):
         return 0
     halt = int(halts[0])
-    return halt if np.linalg.norm(path[halt] - path[0]) > 0.8 * speed[:halt].sum() else 0
+    return halt if np.linalg.norm(path[halt] - path[0]) > 0.65 * speed[:halt].sum() else 0
 
 
 class _JointsTracker(Tracker):

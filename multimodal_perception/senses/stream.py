@@ -4,7 +4,8 @@ from typing import Any
 
 from multimodal_perception.errors import BadMessage
 from multimodal_perception.senses.contract import Sense, Track
-from multimodal_perception.signals.samples import SECOND, Sample
+from multimodal_perception.settings import EpisodeSettings
+from multimodal_perception.signals.samples import SECOND, Sample, nanoseconds
 
 BATCH = SECOND // 10
 JUMP = SECOND  # A stamp further back than this is a looped bag or a reset simulator, not a straggler.
@@ -12,20 +13,26 @@ _MAX_CAUSES = 8
 
 
 class Stream:
-    def __init__(self, name: str, sense: Sense, longest: int) -> None:
+    def __init__(self, name: str, sense: Sense, episodes: EpisodeSettings) -> None:
         self.name, self.sense = name, sense
-        self.used = self.skipped = 0
+        self.used = self.skipped = self.tracks = 0
         self.causes: dict[str, int] = {}
-        self._tracker = sense.tracker(longest)
+        self._tracker = sense.tracker(nanoseconds(episodes.longest))
         self._stamp = self._reported = 0
 
     def receive(self, message: Any, arrival: int) -> list[Track]:
-        try:
-            sample = self.sense.decode(message, arrival)
-        except BadMessage as error:
-            self.skip(error)
-            return []
+        sample = self.decode(message, arrival)
         return [] if sample is None else self.add(sample)
+
+    def decode(self, message: Any, arrival: int) -> Sample | None:
+        """A reader that could not deserialise a message passes the error in its place."""
+        try:
+            if isinstance(message, BadMessage):
+                raise message
+            return self.sense.decode(message, arrival)
+        except BadMessage as error:
+            self._skip(error)
+            return None
 
     def add(self, sample: Sample) -> list[Track]:
         tracks = []
@@ -36,7 +43,7 @@ class Stream:
         try:
             self._tracker.add(sample)
         except BadMessage as error:
-            self.skip(error)
+            self._skip(error)
             return tracks
         self.used += 1
         self._stamp = sample.stamp
@@ -49,9 +56,10 @@ class Stream:
         if self._tracker.now == self._reported:
             return []
         self._reported = self._tracker.now
+        self.tracks += 1
         return [self._tracker.take(self.name)]
 
-    def skip(self, error: BadMessage) -> None:
+    def _skip(self, error: BadMessage) -> None:
         self.skipped += 1
         cause = str(error)
         if cause in self.causes or len(self.causes) < _MAX_CAUSES:

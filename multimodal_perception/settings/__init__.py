@@ -1,6 +1,14 @@
 """Every setting, defined once. YAML files, ROS parameters and the reference page derive from these classes."""
 
-from multimodal_perception.settings.loading import DEFAULT_PRESET, flatten, load_config, override, validate
+from multimodal_perception.settings.loading import (
+    DEFAULT_PRESET,
+    check_compatible,
+    facts,
+    flatten,
+    load_config,
+    override,
+    validate,
+)
 from multimodal_perception.settings.schema import (
     AudioSettings,
     ConceptSettings,
@@ -20,6 +28,8 @@ __all__ = [
     "JointsSettings",
     "SenseSettings",
     "VisionSettings",
+    "check_compatible",
+    "facts",
     "flatten",
     "load_config",
     "override",

@@ -44,6 +44,21 @@ def flatten(section: BaseModel, prefix: str = "") -> Iterator[tuple[str, Any, Fi
             yield prefix + name, value, field
 
 
+def check_compatible(saved: Config, config: Config, origin: str) -> None:
+    """Refuse a configuration under which a saved model's features or weights would mean something else."""
+    before, now = (
+        {name: value for name, value, field in flatten(each) if facts(field)["shapes"]} for each in (saved, config)
+    )
+    for name in before | now:
+        if before.get(name) != now.get(name):
+            raise UserError(f"{origin} was learned with {name} = {before.get(name)}, but it is now {now.get(name)}")
+
+
+def facts(field: FieldInfo) -> Any:
+    """A setting's `unit`, and whether it `shapes` a model."""
+    return field.json_schema_extra
+
+
 def validate(tree: Any, origin: str) -> Config:
     try:
         return Config.model_validate(tree)

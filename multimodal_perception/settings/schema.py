@@ -4,6 +4,8 @@ from typing import Annotated, Any, ClassVar, Literal, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
 
+from multimodal_perception.signals.encoding import AUDIO_CHUNK, IMAGE, JOINT_STATE, JOINT_TRAJECTORY
+
 ICUB_RIGHT_ARM = (
     "r_shoulder_pitch", "r_shoulder_roll", "r_shoulder_yaw", "r_elbow", "r_wrist_prosup", "r_wrist_pitch", "r_wrist_yaw"
 )  # fmt: skip
@@ -21,7 +23,8 @@ class Section(BaseModel):
 
 
 class JointsSettings(Section):
-    MESSAGE_TYPES: ClassVar = ("sensor_msgs/msg/JointState",)
+    MESSAGE_TYPES: ClassVar = (JOINT_STATE,)
+    OUTPUT_TYPE: ClassVar = JOINT_TRAJECTORY
 
     kind: Literal["joints"] = setting("joints", "The kind of sense.", shapes=True)
     topic: str = setting("joint_states", _TOPIC)
@@ -40,7 +43,8 @@ class JointsSettings(Section):
 
 
 class VisionSettings(Section):
-    MESSAGE_TYPES: ClassVar = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
+    MESSAGE_TYPES: ClassVar = (IMAGE, "sensor_msgs/msg/CompressedImage")
+    OUTPUT_TYPE: ClassVar = IMAGE
 
     kind: Literal["vision"] = setting("vision", "The kind of sense.", shapes=True)
     topic: str = setting("camera/image_raw", _TOPIC)
@@ -65,11 +69,12 @@ class VisionSettings(Section):
 
 class AudioSettings(Section):
     MESSAGE_TYPES: ClassVar = (
-        "multimodal_perception/msg/AudioChunk",
+        AUDIO_CHUNK,
         "audio_common_msgs/msg/AudioStamped",
         "audio_common_msgs/msg/AudioDataStamped",
         "audio_common_msgs/msg/AudioData",
     )
+    OUTPUT_TYPE: ClassVar = AUDIO_CHUNK
     INFO_TYPE: ClassVar = "audio_common_msgs/msg/AudioInfo"
 
     kind: Literal["audio"] = setting("audio", "The kind of sense.", shapes=True)
@@ -110,7 +115,10 @@ class ModelSettings(Section):
     folder: str = setting(
         "", "The only folder that the live node uses. Empty is `$ROS_HOME/multimodal_perception/<namespace>`."
     )
-    autosave: float = setting(60.0, "The time between saves. At 0 the node neither saves by itself nor resumes.", "s", ge=0)
+    autosave: float = setting(
+        60.0, "The time between saves. At 0 the node neither saves by itself nor resumes.", "s", ge=0
+    )
+    initial: str = setting("", "A model file to start from. The autosaved model that it replaces is kept.")
     frozen: bool = setting(False, "Start the live node without learning.")
 
 

@@ -6,14 +6,12 @@ import numpy as np
 from scipy.signal import lfilter
 
 from multimodal_perception.recordings.labels import Label
-from multimodal_perception.settings import AudioSettings, JointsSettings, VisionSettings
 from multimodal_perception.settings.schema import ICUB_RIGHT_ARM
 from multimodal_perception.signals.samples import SECOND, Array, Picture, Posture, Sample, Sound
 from multimodal_perception.simulation.arm import Arm
 from multimodal_perception.simulation.eye import Eye
 from multimodal_perception.simulation.lesson import AUDIO_RATE, RATE, REST, Exercise
 
-JOINTS_TOPIC, CAMERA_TOPIC, AUDIO_TOPIC = JointsSettings().topic, VisionSettings().topic, AudioSettings().topic
 BEGINNING = SECOND  # A stamp of zero would mean "no stamp".
 
 _STEP = SECOND // RATE
@@ -31,8 +29,11 @@ def timetable(lesson: Iterable[Exercise]) -> Iterator[tuple[int, Exercise]]:
         begins += len(exercise.pen) * _STEP
 
 
-def label_of(begins: int, exercise: Exercise) -> Label:
-    return Label((begins + exercise.start * _STEP) / SECOND, (begins + exercise.end * _STEP) / SECOND, exercise.label)
+def labels_of(lesson: Iterable[Exercise]) -> list[Label]:
+    return [
+        Label((begins + exercise.start * _STEP) / SECOND, (begins + exercise.end * _STEP) / SECOND, exercise.label)
+        for begins, exercise in timetable(lesson)
+    ]
 
 
 class KinematicICub:
@@ -43,7 +44,7 @@ class KinematicICub:
         self._angles = self._arm.settle(REST)
 
     def perform(self, begins: int, exercise: Exercise) -> Iterator[tuple[str, int, Sample]]:
-        """Each sample with its topic and the time at which a driver would send it."""
+        """Each sample with its kind of sense and the time at which a driver would send it."""
         angles = self._arm.follow(exercise.pen, self._angles)
         self._angles = angles[-1]
         measured = (angles + self._random.normal(0, _ENCODER_NOISE, angles.shape)).tolist()
@@ -51,16 +52,16 @@ class KinematicICub:
         inked = 0
         for step, posture in enumerate(measured):
             now = begins + step * _STEP
-            yield JOINTS_TOPIC, now, Posture(now, dict(zip(ICUB_RIGHT_ARM, posture, strict=True)))
+            yield "joints", now, Posture(now, dict(zip(ICUB_RIGHT_ARM, posture, strict=True)))
             if step % _FRAME_STEPS == _FRAME_STEPS - 1:
                 self._ink(exercise, angles, inked, step + 1)
                 inked = step
                 first, last = exercise.wipe
                 wiped = min((step - first) / (last - first), 1) if step >= first else None
-                yield CAMERA_TOPIC, now, Picture(now, self._eye.look(angles[step], wiped))
+                yield "vision", now, Picture(now, self._eye.look(angles[step], wiped))
                 since = step + 1 - _FRAME_STEPS
                 chunk = sound[since * _SAMPLES_PER_STEP : (step + 1) * _SAMPLES_PER_STEP]
-                yield AUDIO_TOPIC, now + _STEP, Sound(begins + since * _STEP, chunk, AUDIO_RATE)
+                yield "audio", now + _STEP, Sound(begins + since * _STEP, chunk, AUDIO_RATE)
 
     def _ink(self, exercise: Exercise, angles: Array, first: int, last: int) -> None:
         """The ink follows the hand, not the plan."""

@@ -1,0 +1,100 @@
+"""Revises which remembered episode belongs to which concept."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from multimodal_perception.binders.concept.agreement import MIN_EPISODES, boundaries, margin, witnesses
+from multimodal_perception.binders.concept.evidence import calibrate, combine, opinion
+from multimodal_perception.binders.concept.views import View
+from multimodal_perception.binders.contract import UNKNOWN
+
+_PASSES = 3
+_HYSTERESIS = 0.1  # A boundary must weaken this much before it goes, so that concepts do not flicker.
+
+
+def tally(labels: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """The concepts' ids, each episode's place among them, and their shares of the episodes."""
+    ids, places, counts = labels.unique(return_inverse=True, return_counts=True)
+    return ids, places, counts / len(labels)
+
+
+def held_out_scores(view: View, places: Tensor) -> Tensor:
+    return view.held_out(torch.nn.functional.one_hot(places).float())
+
+
+def revise(views: Sequence[View], labels: Tensor, most: int, random: np.random.Generator) -> Tensor:
+    """New labels, numbered freely: move episodes, split where the senses agree, and merge where they do not."""
+    labels = _admit(views, labels)
+    views = witnesses(views, random)
+    if not views:
+        return labels
+    for _ in range(_PASSES):
+        labels = _reassign(views, labels)
+        divided = _split(views, labels, most, random)
+        if torch.equal(divided, labels):
+            break
+        labels = divided
+    return _merge(views, _reassign(views, labels))
+
+
+def _admit(views: Sequence[View], labels: Tensor) -> Tensor:
+    """New episodes join the concept that scores highest. A new kind of thing is split off from there."""
+    new = labels == UNKNOWN
+    if new.all():
+        return torch.zeros_like(labels)
+    ids = labels[~new].unique()
+    members = (labels[:, None] == ids).float()
+    return torch.where(
+        new, ids[torch.stack([view.held_out(members) for view in views]).sum(dim=0).argmax(dim=1)], labels
+    )
+
+
+def _reassign(views: Sequence[View], labels: Tensor) -> Tensor:
+    """Each episode goes where the senses, taught by all the other episodes, would put it."""
+    for _ in range(2):
+        ids, places, prior = tally(labels)
+        opinions = []
+        for view in views:
+            scores = held_out_scores(view, places)
+            opinions.append(opinion(scores, calibrate(scores[view.present], places[view.present], prior), prior))
+        viable = places.bincount() >= MIN_EPISODES
+        labels = ids[(combine(opinions, prior) * viable).argmax(dim=1)]
+    return labels
+
+
+def _split(views: Sequence[View], labels: Tensor, most: int, random: np.random.Generator) -> Tensor:
+    labels = labels.clone()
+    for concept in labels.unique():
+        rows = torch.nonzero(labels == concept)[:, 0]
+        if len(rows) < 2 * MIN_EPISODES or len(labels.unique()) >= most:
+            continue
+        strength, side = max(
+            ((margin(views, rows, side), side) for side in boundaries(views, rows, random)), key=lambda pair: pair[0]
+        )
+        if strength > 0:
+            labels[rows[side]] = labels.max() + 1
+    return labels
+
+
+def _merge(views: Sequence[View], labels: Tensor) -> Tensor:
+    """Test each concept against those that some sense confuses it with most, and remove the weakest boundary."""
+    margins: dict[tuple[int, int], float] = {}
+    while len(labels.unique()) > 1:
+        ids, places, _ = tally(labels)
+        members = torch.nn.functional.one_hot(places).float()
+        for view in views:
+            confusion = (members.T @ held_out_scores(view, places)).fill_diagonal_(-torch.inf)
+            for one, other in zip(ids.tolist(), ids[confusion.argmax(dim=1)].tolist(), strict=True):
+                pair = (min(one, other), max(one, other))
+                if pair not in margins:
+                    rows = torch.nonzero((labels == one) | (labels == other))[:, 0]
+                    margins[pair] = margin(views, rows, labels[rows] == one)
+        kept, gone = min(margins, key=margins.__getitem__)
+        if margins[kept, gone] > -_HYSTERESIS:
+            break
+        labels = labels.masked_fill(labels == gone, kept)
+        margins = {pair: value for pair, value in margins.items() if not {kept, gone} & set(pair)}
+    return labels

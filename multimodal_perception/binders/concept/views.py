@@ -1,0 +1,52 @@
+"""One sense's view of the remembered episodes: kernel ridge regression from its descriptors to anything."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+_LANDMARKS = 512
+_RIDGE = 0.1
+_JITTER = 1e-4
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """Gaussian likeness to a sample of remembered episodes."""
+
+    landmarks: Tensor
+    width: Tensor
+
+    def distances(self, descriptors: Tensor) -> Tensor:
+        return torch.cdist(descriptors, self.landmarks).square() / self.width
+
+    def __call__(self, descriptors: Tensor) -> Tensor:
+        return torch.exp(-self.distances(descriptors))
+
+
+class View:
+    """With `basis` as Z, the regression of any targets Y is Z Z'Y. Rows of episodes without this sense are zero."""
+
+    def __init__(self, present: Tensor, descriptors: Tensor, random: np.random.Generator) -> None:
+        self.present = present
+        chosen = torch.from_numpy(random.permutation(len(descriptors))[:_LANDMARKS])
+        self.kernel = Kernel(descriptors[chosen], 2 * descriptors.var(dim=0, correction=0).sum().clamp(min=1e-9))
+        distances = self.kernel.distances(descriptors)
+        likeness = torch.exp(-distances).double()
+        penalty = likeness[chosen] + _JITTER * torch.eye(len(chosen))
+        self._root = torch.linalg.cholesky(likeness.T @ likeness + _RIDGE * penalty + _JITTER * torch.eye(len(chosen)))
+        self.basis = torch.zeros(len(present), len(chosen))
+        self.basis[present] = torch.linalg.solve_triangular(self._root, likeness.T, upper=False).T.float()
+        self._leverage = self.basis.square().sum(dim=1, keepdim=True)
+        distances[chosen, torch.arange(len(chosen))] = torch.inf
+        self.nearest = distances.min(dim=1).values
+
+    def held_out(self, targets: Tensor, rows: Tensor | slice = slice(None)) -> Tensor:
+        """What each episode's target would be predicted as, had it been left out. Targets off `rows` are zero."""
+        basis, leverage = self.basis[rows], self._leverage[rows]
+        return (basis @ (basis.T @ targets) - leverage * targets) / (1 - leverage)
+
+    def weights(self, targets: Tensor) -> Tensor:
+        """The same regression for new episodes, as weights on the kernel."""
+        return torch.linalg.solve_triangular(self._root.T, (self.basis.T @ targets).double(), upper=True).float()

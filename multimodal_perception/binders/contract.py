@@ -1,0 +1,107 @@
+"""What every binder does. test/binders/test_contract.py holds each one to it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from multimodal_perception.encoders import Encoder
+from multimodal_perception.errors import UserError
+from multimodal_perception.signals.percept import UNKNOWN
+from multimodal_perception.signals.samples import Array
+
+Observation: TypeAlias = Mapping[str, Array]
+"""The features of any senses that are present, by name."""
+
+State: TypeAlias = dict[str, Array]
+
+
+@dataclass(frozen=True)
+class Modality:
+    """All that a binder knows of a sense."""
+
+    size: int
+    encode: Encoder = np.asarray
+
+
+@dataclass(frozen=True)
+class Belief:
+    """What a binder makes of an observation. msg/Percept.msg describes the fields."""
+
+    class_id: int = UNKNOWN
+    confidence: float = 0.0
+    parameters: tuple[float, ...] = ()
+    novelty: float = 1.0
+    surprise: float = 0.0
+
+
+class Binder(ABC):
+    """Only `learn`, `finish` and `restore` change a binder. The same seed and episodes give the same binder."""
+
+    def __init__(self, modalities: Mapping[str, Modality], settings: Any, seed: int) -> None:
+        self.modalities, self.settings, self.seed = dict(modalities), settings, seed
+
+    def learn(self, observation: Observation) -> None:
+        """Learn from one episode, at a bounded cost."""
+        self._learn(self._checked(observation))
+
+    def perceive(self, observation: Observation) -> Belief:
+        return self._perceive(self._checked(observation))
+
+    def reconstruct(self, observation: Observation) -> Observation:
+        """Every sense that goes with the given ones. Empty while the observation is unknown."""
+        belief = self.perceive(observation)
+        return {} if belief.class_id == UNKNOWN else self.imagine(belief.class_id, belief.parameters)
+
+    def imagine(self, class_id: int, parameters: Sequence[float] = ()) -> Observation:
+        """The senses at a point on a concept's manifold, or with no parameters at its prototype."""
+        if class_id not in self.concepts():
+            raise UserError(f"there is no concept {class_id}; the concepts are {sorted(self.concepts())}")
+        if len(parameters) not in (0, self.dimensions) or not np.isfinite(parameters).all():
+            raise UserError(f"a concept takes {self.dimensions} finite parameters or none, not {list(parameters)}")
+        return self._imagine(class_id, np.array(parameters, np.float32) if len(parameters) else None)
+
+    def finish(self) -> None:  # noqa: B027
+        """The recordings have ended: do any learning without which the model would be of no use."""
+
+    def merges(self) -> dict[int, int]:
+        """For each concept that was merged away, the one that took it in."""
+        return {}
+
+    @property
+    @abstractmethod
+    def dimensions(self) -> int:
+        """The number of manifold parameters."""
+
+    @abstractmethod
+    def concepts(self) -> dict[int, int]:
+        """The number of episodes behind each concept, by id. An id is never used again for another."""
+
+    @abstractmethod
+    def state(self) -> State:
+        """All that `restore` needs to go on exactly as this binder would."""
+
+    @abstractmethod
+    def restore(self, state: State) -> None: ...
+
+    @abstractmethod
+    def _learn(self, observation: Observation) -> None: ...
+
+    @abstractmethod
+    def _perceive(self, observation: Observation) -> Belief: ...
+
+    @abstractmethod
+    def _imagine(self, class_id: int, parameters: Array | None) -> Observation: ...
+
+    def _checked(self, observation: Observation) -> Observation:
+        if not observation or observation.keys() - self.modalities.keys():
+            raise UserError(f"expected some of the senses {list(self.modalities)}, not {list(observation)}")
+        checked = {name: np.array(observation[name], np.float32) for name in self.modalities if name in observation}
+        for name, features in checked.items():
+            if features.shape != (self.modalities[name].size,):
+                raise UserError(f"{name} needs features of shape ({self.modalities[name].size},), not {features.shape}")
+            if not np.isfinite(features).all():
+                raise UserError(f"the features of {name} hold NaN or infinity")
+        return checked

@@ -1,0 +1,53 @@
+"""A bounded store of episodes to rehearse."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from multimodal_perception.binders.contract import UNKNOWN, Observation, State
+from multimodal_perception.signals.samples import Array
+
+
+class Memory:
+    """When it is full, an episode of the commonest class makes room, so that rare and old classes stay."""
+
+    def __init__(self, capacity: int) -> None:
+        self._capacity = capacity
+        self._episodes: list[Observation] = []
+        self.labels = np.empty(0, np.int64)
+        self.seen = 0
+
+    def __len__(self) -> int:
+        return len(self._episodes)
+
+    def add(self, episode: Observation, label: int, random: np.random.Generator) -> None:
+        self.seen += 1
+        if len(self) < self._capacity:
+            self._episodes.append(episode)
+            self.labels = np.append(self.labels, label)
+        else:
+            commonest = np.bincount(self.labels - UNKNOWN).argmax() + UNKNOWN
+            place = random.choice(np.flatnonzero(self.labels == commonest))
+            self._episodes[place], self.labels[place] = episode, label
+
+    def table(self, key: str) -> tuple[Tensor, Tensor]:
+        """Which episodes hold `key`, and its values in those."""
+        present = torch.tensor([key in episode for episode in self._episodes], dtype=torch.bool)
+        rows = [episode[key] for episode in self._episodes if key in episode]
+        return present, torch.from_numpy(np.stack(rows) if rows else np.empty((0, 0), np.float32))
+
+    def state(self) -> State:
+        state = {"labels": self.labels.copy(), "seen": np.array(self.seen)}
+        for key in {key for episode in self._episodes for key in episode}:
+            state[f"present/{key}"], state[f"rows/{key}"] = (part.numpy() for part in self.table(key))
+        return state
+
+    def restore(self, state: Mapping[str, Array]) -> None:
+        self.labels, self.seen = state["labels"].copy(), state["seen"].item()
+        episodes: list[dict[str, Array]] = [{} for _ in self.labels]
+        for key in (name.removeprefix("rows/") for name in state if name.startswith("rows/")):
+            for place, row in zip(np.flatnonzero(state[f"present/{key}"]), state[f"rows/{key}"], strict=True):
+                episodes[place][key] = row.copy()
+        self._episodes = list(episodes)

@@ -1,0 +1,29 @@
+"""The command line. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import logging
+import sys
+
+import typer
+
+from multimodal_perception.cli import live, offline
+from multimodal_perception.errors import UserError
+
+app = typer.Typer(
+    help="A robot learns concepts from its joints, camera and microphone, with no labels.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (live.demo, offline.simulate, offline.replay, live.run, offline.evaluate):
+    app.command()(command)
+
+
+def main() -> None:
+    logging.basicConfig(format="warning: %(message)s")
+    try:
+        app()
+    except UserError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        sys.exit(f"error: {error.strerror}: {error.filename}" if error.filename else f"error: {error}")

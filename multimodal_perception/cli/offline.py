@@ -1,0 +1,105 @@
+"""The commands that need no ROS."""
+
+import json
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Option
+
+from multimodal_perception.cli import options
+
+if TYPE_CHECKING:
+    from multimodal_perception.report.scores import Scores
+
+
+def simulate(
+    out: Annotated[Path, Argument(help="A new folder for the bag and its labels.csv.")],
+    episodes: options.Episodes = 300,
+    seed: Annotated[int, Option(min=0, help="The seed of the lesson.")] = 0,
+    data: options.Data = None,
+    split: Annotated[Literal["train", "test"], Option(help="`test` has other writers and other takes.")] = "train",
+    shuffle_words: Annotated[bool, Option("--shuffle-words", help="Say random words, as a control.")] = False,
+) -> None:
+    """Record a simulated iCub that writes and hears digits."""
+    from multimodal_perception.cli.terminal import console, progress_bar
+    from multimodal_perception.simulation.lesson import exercises
+    from multimodal_perception.simulation.recording import load_material, record
+
+    material = load_material(data, split)
+    with progress_bar() as bar:
+        task = bar.add_task("Simulating", total=episodes)
+        record(out, partial(exercises, material, episodes, seed, shuffle_words), seed, partial(bar.advance, task))
+    console.print(f"Wrote {episodes} episodes with {material.origin} to {out}, and their labels to {out}/labels.csv")
+
+
+def replay(
+    recordings: Annotated[list[Path], Argument(metavar="RECORDING...", help="Bags, in the order to learn them.")],
+    config: options.ConfigName = None,
+    changes: options.Changes = None,
+    binder: options.BinderName = None,
+    seed: options.Seed = None,
+    model_in: options.ModelIn = None,
+    save: options.ModelOut = None,
+    frozen: options.Frozen = False,
+    only: Annotated[str, Option(metavar="SENSE,...", help="Hide the other senses from the binder.")] = "",
+    out: options.PerceptsOut = None,
+) -> None:
+    """Learn from recordings, or perceive them, with no ROS."""
+    from threadpoolctl import threadpool_limits
+
+    from multimodal_perception import pipeline
+    from multimodal_perception.cli.terminal import console, progress_bar
+    from multimodal_perception.files import check_outputs
+    from multimodal_perception.models import save_model
+    from multimodal_perception.recordings.bag import Bag
+    from multimodal_perception.recordings.percepts import percept_writer
+
+    bags = [Bag(path) for path in recordings]
+    check_outputs([out, save], recordings)
+    check_outputs([out], [model_in])
+    options.check_save(save)
+    model = options.open_model(model_in, config, changes, binder, seed)
+    senses = [name.strip() for name in only.split(",") if name.strip()]
+    count = 0
+    # One thread gives the same numbers on any machine size, and is no slower on matrices this small.
+    with threadpool_limits(1), percept_writer(out) as write, progress_bar() as bar:
+        for bag in bags:
+            advance = partial(bar.advance, bar.add_task(bag.path.name, total=1))
+            for percept in pipeline.replay(bag, model, not frozen, senses, advance):
+                write(percept)
+                count += 1
+        if not frozen:
+            model.binder.finish()
+        if save:
+            save_model(model, save)
+    console.print(f"{count} episodes, {len(model.binder.concepts())} concepts")
+    if not (out or save):
+        console.print("Nothing was written: add --save for the model, or --out for the percepts.")
+
+
+def evaluate(
+    percepts: Annotated[Path, Argument(help="From --out, or a bag of the percept topic.")],
+    labels: Annotated[Path, Argument(help="A CSV with start, end and label, or a simulated bag.")],
+    as_json: Annotated[bool, Option("--json", help="Print the scores as JSON.")] = False,
+) -> None:
+    """Score percepts against labels."""
+    from multimodal_perception.recordings.labels import read_labels
+    from multimodal_perception.recordings.percepts import read_verdicts
+    from multimodal_perception.report.scores import score
+
+    scores = score(read_verdicts(percepts), read_labels(labels))
+    if as_json:
+        print(json.dumps(vars(scores)))
+    else:
+        show_scores(scores)
+
+
+def show_scores(scores: "Scores") -> None:
+    from multimodal_perception.cli.terminal import console, show_confusion
+
+    show_confusion(scores.labels, scores.concepts, scores.confusion)
+    console.print(
+        f"{scores.episodes} labelled episodes, {scores.percepts} percepts, {scores.missed} missed, "
+        f"{scores.unknown} unknown\nARI {scores.ari:.3f}  NMI {scores.nmi:.3f}  matched accuracy {scores.accuracy:.3f}"
+    )

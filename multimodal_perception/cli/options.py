@@ -1,0 +1,57 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from multimodal_perception.errors import UserError
+
+if TYPE_CHECKING:
+    from multimodal_perception.models import Model
+
+ConfigName = Annotated[
+    str | None, Option("--config", metavar="PRESET|FILE", help="The settings. [default: whiteboard, or the model's]")
+]
+Changes = Annotated[
+    list[str] | None, Option("--set", metavar="NAME=VALUE", help="Change one setting, such as episodes.gap=1.5.")
+]
+BinderName = Annotated[str | None, Option("--binder", metavar="NAME", help="The learner. [default: concept]")]
+Seed = Annotated[int | None, Option("--seed", min=0, help="The seed of a new model. [default: 0]")]
+ModelIn = Annotated[Path | None, Option("--model", metavar="IN", help="Start from this model.")]
+ModelOut = Annotated[Path | None, Option("--save", metavar="OUT", help="Save the model here at the end.")]
+Frozen = Annotated[bool, Option("--frozen", help="Learn nothing.")]
+PerceptsOut = Annotated[Path | None, Option("--out", metavar="FILE", help="Write percepts to .jsonl, .csv or .mcap.")]
+Data = Annotated[Path | None, Option("--data", metavar="DIR", help="Use the real pendigits/ and fsdd/ in this folder.")]
+Episodes = Annotated[int, Option("--episodes", min=1, help="The length of the simulated lesson.")]
+
+
+def open_model(
+    path: Path | None, source: str | None, changes: list[str] | None, binder: str | None, seed: int | None
+) -> "Model":
+    """A saved or a new model, under the settings that the options give."""
+    import yaml
+
+    from multimodal_perception.models import Model, load_model
+    from multimodal_perception.settings import DEFAULT_PRESET, load_config, override
+
+    values = {name: value for name, value in {"binder": binder, "seed": seed}.items() if value is not None}
+    for change in changes or []:
+        name, _, text = change.partition("=")
+        try:
+            values[name.strip()] = yaml.safe_load(text or "[")
+        except yaml.YAMLError:
+            raise UserError(f"--set needs NAME=VALUE with a YAML value, not {change!r}") from None
+    if path is None:
+        return Model(override(load_config(source or DEFAULT_PRESET), values))
+    if source is None and not values:
+        return load_model(path)
+    return load_model(path, override(load_config(source) if source else load_model(path).config, values))
+
+
+def check_save(save: Path | None) -> None:
+    """Only a model is replaced by a model."""
+    from multimodal_perception.models import is_model
+
+    if save and save.is_file() and save.stat().st_size and not is_model(save):
+        raise UserError(f"{save} exists and is not a model, so it will not be overwritten")

@@ -1,0 +1,133 @@
+"""Runs the node graph as child processes."""
+
+import importlib.util
+import json
+import os
+import queue
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+import yaml
+
+from multimodal_perception.errors import UserError
+from multimodal_perception.graph import PARENT_VARIABLE, NodeSpec, confinement, perception_nodes
+from multimodal_perception.settings import Config
+from multimodal_perception.signals.percept import Percept
+
+_PRIVATE_DOMAINS = range(70, 100)
+_GRACE = 60.0  # Seconds for a node to finish and save.
+
+
+def require_ros() -> None:
+    for module in ("rclpy", "multimodal_perception.msg"):
+        if importlib.util.find_spec(module) is None:
+            raise UserError(
+                f"the live nodes need ROS 2 and our messages, and {module} is not installed: source a workspace built "
+                "with colcon, or run `make setup` in the checkout. `replay` needs neither."
+            )
+
+
+@contextmanager
+def private_domain() -> Iterator[int]:
+    """A ROS domain that is not the user's own, and that no other run of ours on this machine holds."""
+    for domain in (each for each in _PRIVATE_DOMAINS if str(each) != os.environ.get("ROS_DOMAIN_ID")):
+        with socket.socket(socket.AF_UNIX) as claim:
+            try:
+                claim.bind(f"\0multimodal_perception/domain/{domain}")  # Such a name goes with its process.
+            except OSError:
+                continue
+            yield domain
+            return
+    raise UserError("too many simulations are running on this machine")
+
+
+class Graph:
+    """The sense and binding nodes, with a player if one is given. Leaving the block stops them all, in order."""
+
+    def __init__(self, config: Config, player: NodeSpec | None, domain: int | None, namespace: str = "") -> None:
+        self._config, self._namespace = config, namespace
+        self._specs = [NodeSpec("monitor", "monitor"), *reversed(perception_nodes(config)), *filter(None, [player])]
+        self._environment = os.environ | {PARENT_VARIABLE: str(os.getpid())}
+        # `make setup` installs our message libraries in the virtual environment.
+        libraries = [os.environ.get("LD_LIBRARY_PATH"), f"{sys.prefix}/lib" if sys.prefix != sys.base_prefix else None]
+        self._environment["LD_LIBRARY_PATH"] = os.pathsep.join(filter(None, libraries))
+        if domain is not None:
+            self._environment |= confinement(domain)
+        self._simulated_time = player is not None
+        self._children: dict[str, subprocess.Popen[str]] = {}
+        self._percepts: queue.SimpleQueue[Percept] = queue.SimpleQueue()
+        self.interrupted = False
+
+    def __enter__(self) -> "Graph":
+        with ExitStack() as stack:
+            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+                stack.callback(signal.signal, number, signal.signal(number, self._interrupt))
+            folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            stack.callback(self._stop)
+            (folder / "config.yaml").write_text(yaml.safe_dump(self._config.model_dump(mode="json"), sort_keys=False))
+            for spec in self._specs:
+                self._children[spec.name] = self._start(spec, folder)
+            self._reader = threading.Thread(target=self._read, args=[self._children["monitor"].stdout], daemon=True)
+            self._reader.start()
+            self._stack = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def percepts(self) -> Iterator[Percept]:
+        """Each percept as it is published, until the player ends or the user stops us."""
+        while not self.interrupted and all(child.poll() is None for child in self._children.values()):
+            with suppress(queue.Empty):
+                yield self._percepts.get(timeout=0.1)
+        self._stop()
+        self._reader.join()
+        while not self._percepts.empty():
+            yield self._percepts.get()
+
+    def check(self) -> None:
+        """Raise if a node failed. One that was stopped before it could handle the signal has not."""
+        for name, child in self._children.items():
+            if child.returncode not in (0, -signal.SIGTERM):
+                raise UserError(f"the {name} node stopped with status {child.returncode}")
+
+    def _start(self, spec: NodeSpec, folder: Path) -> "subprocess.Popen[str]":
+        shared = {"config": str(folder / "config.yaml"), "use_sim_time": self._simulated_time}
+        parameters = folder / f"{spec.name}.parameters"
+        parameters.write_text(json.dumps({"/**": {"ros__parameters": shared | spec.parameters}}, ensure_ascii=False))
+        command = [sys.executable, "-m", f"multimodal_perception.nodes.{spec.executable}", "--ros-args"]
+        command += ["-r", f"__node:={spec.name}", "-r", f"__ns:=/{self._namespace.strip('/')}"]
+        return subprocess.Popen(
+            [*command, "--params-file", str(parameters)],
+            env=self._environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE if spec.name == "monitor" else None,
+            text=True,
+            start_new_session=True,  # Ctrl-C reaches only us, and we choose the order.
+        )
+
+    def _read(self, lines: IO[str]) -> None:
+        with lines:
+            for line in lines:
+                if line.startswith("{"):  # The middleware may print there too.
+                    self._percepts.put(Percept(**json.loads(line)))
+
+    def _interrupt(self, *_: object) -> None:
+        self.interrupted = True
+
+    def _stop(self) -> None:
+        for child in reversed(self._children.values()):
+            child.terminate()
+            try:
+                child.wait(_GRACE)
+            except subprocess.TimeoutExpired:
+                child.kill()
+                child.wait()

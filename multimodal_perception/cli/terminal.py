@@ -1,0 +1,32 @@
+"""What the commands show. Names and paths come from users, so nothing here is read as markup."""
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from rich.table import Table
+
+from multimodal_perception.signals.percept import UNKNOWN, Percept
+
+console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def progress_bar() -> Progress:
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
+    errors = Console(stderr=True)
+    return Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal)
+
+
+def describe(percept: Percept) -> str:
+    return (
+        f"{percept.start:9.1f} s  {percept.class_name:12}  confidence {percept.confidence:.2f}  "
+        f"novelty {percept.novelty:.2f}  surprise {percept.surprise:.2f}  {'+'.join(percept.observed)}"
+    )
+
+
+def show_confusion(labels: list[str], concepts: list[int], confusion: list[list[int]]) -> None:
+    table = Table("label \\ concept", box=None)
+    for concept in concepts:
+        table.add_column("unknown" if concept == UNKNOWN else str(concept), justify="right")
+    for label, row in zip(labels, confusion, strict=True):
+        table.add_row(repr(label)[1:-1], *(str(count or ".") for count in row))
+    # A table squeezed to the terminal's width would cut its figures short.
+    Console(markup=False, highlight=False, emoji=False, width=100 + 12 * len(concepts)).print(table)

@@ -1,0 +1,69 @@
+"""The model file: safetensors arrays, with the rest as JSON in its header. docs/models.md describes it."""
+
+import hashlib
+import json
+from pathlib import Path
+
+import safetensors
+import safetensors.numpy
+
+from multimodal_perception.binders import State
+from multimodal_perception.errors import UserError
+from multimodal_perception.files import replacing
+from multimodal_perception.models.model import Model
+from multimodal_perception.settings import Config, check_compatible, validate
+
+FORMAT_VERSION = 1
+_KEY = "multimodal_perception"
+
+
+def save_model(model: Model, path: Path) -> None:
+    state = {key: value.copy(order="C") for key, value in model.binder.state().items()}
+    # Where a node keeps its models is that node's affair.
+    content = {"config": model.config.model_dump(mode="json", exclude={"model"}), "names": list(model.names.items())}
+    header = {"format": FORMAT_VERSION, "checksum": _checksum(content, state), **content}
+    with replacing(path, private=True) as partial:
+        partial.write_bytes(safetensors.numpy.save(state, {_KEY: json.dumps(header)}))
+
+
+def load_model(path: Path, config: Config | None = None) -> Model:
+    """Open a model. A `config` replaces the saved one, if it gives the same features to the same binder."""
+    if not path.is_file():
+        raise UserError(f"there is no model file at {path}")
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            header = json.loads(file.metadata()[_KEY])
+            if header["format"] > FORMAT_VERSION:
+                raise UserError(
+                    f"{path} has model format {header['format']}, which is newer than this release's "
+                    f"({FORMAT_VERSION}); upgrade multimodal-perception to open it"
+                )
+            state = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
+        content = {key: header[key] for key in ("config", "names")}
+        if _checksum(content, state) != header["checksum"]:
+            raise UserError(f"the model {path} is damaged: its checksum does not match")
+    except (safetensors.SafetensorError, KeyError, TypeError, ValueError):
+        raise UserError(f"{path} is damaged, or is not a model file") from None
+    saved = validate(content["config"], str(path))
+    if config is not None:
+        check_compatible(saved, config, str(path))
+    model = Model(saved if config is None else config.model_copy(update={"seed": saved.seed}))
+    model.binder.restore(state)
+    model.names = dict(content["names"])
+    return model
+
+
+def is_model(path: Path) -> bool:
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            return _KEY in (file.metadata() or {})
+    except safetensors.SafetensorError:
+        return False
+
+
+def _checksum(content: dict, state: State) -> str:
+    digest = hashlib.sha256(json.dumps(content).encode())
+    for key, value in sorted(state.items()):
+        digest.update(f"{key} {value.dtype} {value.shape}".encode())
+        digest.update(value.tobytes())
+    return digest.hexdigest()

@@ -1,0 +1,1 @@
+"""Thin ROS 2 shells. Only this package imports rclpy and the generated messages."""

@@ -1,0 +1,121 @@
+"""The thread that owns the live model, so that no callback ever waits for learning or for the disk."""
+
+import queue
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from multimodal_perception.episodes import Episode
+from multimodal_perception.errors import UserError
+from multimodal_perception.models import Model, ModelFolder, load_model
+from multimodal_perception.settings import Config
+
+MAX_WAITING = 256
+
+
+class Learner:
+    """Jobs run in order. The methods that take or replace the model are to be called from a job."""
+
+    def __init__(self, config: Config, folder: ModelFolder, on_fault: Callable[[Exception], None]) -> None:
+        self._config, self._folder, self._on_fault = config, folder, on_fault
+        self.frozen = config.model.frozen
+        self.dropped = 0
+        self.model = self._first_model()
+        self._unsaved = bool(config.model.initial)
+        self._saved_at = time.monotonic()
+        self._jobs: queue.Queue[Callable[[], None] | None] = queue.Queue(MAX_WAITING)
+        self._thread = threading.Thread(target=self._work, name="learner", daemon=True)
+        self._thread.start()
+
+    @property
+    def waiting(self) -> int:
+        return self._jobs.unfinished_tasks
+
+    def submit(self, job: Callable[[], None]) -> bool:
+        """Queue a job, or count it as dropped."""
+        try:
+            self._jobs.put_nowait(job)
+        except queue.Full:
+            self.dropped += 1
+            return False
+        return True
+
+    def close(self) -> None:
+        """Finish the jobs that wait, and save."""
+        self._jobs.put(None)
+        self._thread.join()
+        try:
+            self._autosave()
+        finally:
+            self._folder.close()
+
+    def learn(self, episode: Episode) -> None:
+        if not self.frozen:
+            self._unsaved = True
+            self.model.learn(episode)
+
+    def name(self, class_id: int, name: str) -> str:
+        self.model.name(class_id, name)
+        self._unsaved = True
+        return f"concept {self.model.current(class_id)} is named {name}"
+
+    def freeze(self, frozen: bool) -> str:
+        self.frozen = frozen
+        return "frozen" if frozen else "learning"
+
+    def save(self, name: str) -> str:
+        if self._folder.file(name) == self._folder.file() and not self._config.model.autosave:
+            self._folder.set_aside()  # This node did not resume from that file, so it holds another model.
+        return f"saved {self._folder.save(self.model, name)}"
+
+    def load(self, name: str) -> str:
+        return self._replace(self._folder.load(name, self._config))
+
+    def reset(self) -> str:
+        return self._replace(Model(self._config))
+
+    def _replace(self, model: Model) -> str:
+        kept = self._folder.keep(self.model)
+        self.model, self._unsaved = model, True
+        return f"the model before is kept as {kept.name}"
+
+    def _first_model(self) -> Model:
+        settings = self._config.model
+        if settings.initial:
+            model = load_model(Path(settings.initial).expanduser(), self._config)
+            if settings.autosave:
+                self._folder.set_aside()
+            return model
+        if not (settings.autosave and self._folder.file().exists()):
+            return Model(self._config)
+        try:
+            return self._folder.load("", self._config)
+        except UserError as error:
+            raise UserError(f"cannot resume: {error}. To start afresh, move that file or set model.folder") from None
+
+    def _work(self) -> None:
+        while True:
+            try:
+                job = self._jobs.get(timeout=0.5)
+            except queue.Empty:
+                pass
+            else:
+                if job is None:
+                    return
+                self._guarded(job)
+                self._jobs.task_done()
+            if time.monotonic() - self._saved_at >= self._config.model.autosave:
+                self._guarded(self._autosave)
+
+    def _guarded(self, job: Callable[[], None]) -> None:
+        try:
+            job()
+        except Exception as error:  # A full disk or one odd episode must not end a day's learning.
+            self._on_fault(error)
+
+    def _autosave(self) -> None:
+        if self._unsaved and self._config.model.autosave:
+            self._saved_at = time.monotonic()
+            self._folder.save(self.model)
+            self._unsaved = False

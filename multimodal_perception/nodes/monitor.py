@@ -1,0 +1,25 @@
+"""Prints each percept as a line of JSON."""
+
+import json
+from typing import Any
+
+from multimodal_perception.nodes.base import ConfiguredNode, spin
+from multimodal_perception.nodes.messages import ros_type
+from multimodal_perception.signals.percept import PERCEPT, Percept
+
+
+class MonitorNode(ConfiguredNode):
+    def __init__(self) -> None:
+        super().__init__("monitor")
+        self.create_subscription(ros_type(PERCEPT), "percept", self._print, 500)
+
+    def _print(self, message: Any) -> None:
+        print(json.dumps(vars(Percept.from_message(message))), flush=True)
+
+
+def main() -> None:
+    spin(MonitorNode)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,80 @@
+"""A sense node: one input topic to features."""
+
+import time
+from typing import Any, ClassVar
+
+from multimodal_perception.errors import UserError
+from multimodal_perception.nodes.base import ConfiguredNode, spin
+from multimodal_perception.nodes.inputs import Input
+from multimodal_perception.nodes.messages import FEATURES, PROGRESS, build, from_track, ros_type
+from multimodal_perception.senses import Stream, Track, build_senses
+from multimodal_perception.settings import AudioSettings, VisionSettings
+
+
+class SenseNode(ConfiguredNode):
+    OWN_PARAMETERS: ClassVar = {"sense": ("", "Which of the configured senses this node serves.")}
+
+    def __init__(self) -> None:
+        super().__init__("sense")
+        name = self.own["sense"]
+        if name not in self.config.senses:
+            raise UserError(f"the parameter `sense` must be one of {', '.join(self.config.senses)}, not {name!r}")
+        settings = self.config.senses[name]
+        self._stream = Stream(name, build_senses(self.config)[name], self.config.episodes)
+        self._features = self.create_publisher(ros_type(FEATURES), "features", 500)
+        self._progress = self.create_publisher(ros_type(PROGRESS), "progress", 10)
+        self._received = self._skipped = 0
+        self._heard = time.monotonic()
+
+        is_camera = isinstance(settings, VisionSettings)
+        topics = [settings.topic, f"{settings.topic}/compressed"] if is_camera else [settings.topic]
+        self._inputs = [Input(self, topics, settings.MESSAGE_TYPES, 30 if is_camera else 500, self._receive)]
+        if isinstance(settings, AudioSettings):
+            self._inputs.append(Input(self, [settings.info_topic], [settings.INFO_TYPE], 1, self._receive))
+        self.every(0.1, self._tick)
+        self.every(1.0, self._report)
+
+    def _receive(self, message: Any) -> None:
+        self._received += 1
+        self._heard = time.monotonic()
+        self._send(self._stream.receive(message, self.get_clock().now().nanoseconds))
+
+    def _send(self, tracks: list[Track]) -> None:
+        for track in tracks:
+            self._features.publish(from_track(track, self._stream.sense.width))
+        if tracks:
+            self._tell_progress()
+
+    def _tick(self) -> None:
+        if time.monotonic() - self._heard > 0.1 or not self._received:
+            self._send(self._stream.flush())
+            for each in self._inputs:
+                each.connect()
+        self._tell_progress()
+
+    def _tell_progress(self) -> None:
+        if self._progress.get_subscription_count() and self._features.get_subscription_count():
+            stream = self._stream
+            self._progress.publish(build(PROGRESS, sense=stream.name, received=self._received, sent=stream.tracks))
+
+    def _report(self) -> None:
+        for each in self._inputs:
+            each.connect()
+        stream, silence = self._stream, time.monotonic() - self._heard
+        for cause in stream.causes:
+            self.warn_once(f"skipping messages: {cause}")
+        fault = stream.complaint() if stream.skipped > self._skipped else None
+        self._skipped = stream.skipped
+        if silence > self.config.episodes.patience:
+            fault = self._inputs[0].fault or "the input is silent"
+            if silence > 10:
+                self.warn_once(fault)
+        self.report(fault, received=self._received, skipped=stream.skipped)
+
+
+def main() -> None:
+    spin(SenseNode)
+
+
+if __name__ == "__main__":
+    main()

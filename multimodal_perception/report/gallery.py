@@ -1,0 +1,45 @@
+"""One picture of every concept's prototype, in each sense."""
+
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from multimodal_perception.files import replacing
+from multimodal_perception.models import Model
+from multimodal_perception.senses import AudioSense, JointsSense, Sense, VisionSense
+from multimodal_perception.signals.samples import Array
+
+_COLUMNS = 12
+
+
+def draw_gallery(model: Model, path: Path) -> None:
+    concepts = model.binder.concepts()
+    columns, bands = max(min(len(concepts), _COLUMNS), 1), max(-(-len(concepts) // _COLUMNS), 1)
+    figure = Figure(figsize=(1.25 * columns + 0.4, 1.3 * len(model.senses) * bands + 0.4), layout="constrained")
+    grid = figure.add_gridspec(bands * len(model.senses), columns)
+    for index, (concept, count) in enumerate(concepts.items()):
+        band, column = divmod(index, columns)
+        imagined = model.binder.imagine(concept)
+        for row, (name, sense) in enumerate(model.senses.items()):
+            axes = figure.add_subplot(grid[band * len(model.senses) + row, column], xticks=[], yticks=[])
+            if name in imagined:
+                _draw(axes, sense, imagined[name])
+            if row == 0:
+                axes.set_title(f"{model.name_of(concept)}\n{count} episodes", fontsize=9, parse_math=False)
+            if column == 0:
+                axes.set_ylabel(name)
+    with replacing(path) as partial:
+        figure.savefig(partial, format="png", dpi=100)
+
+
+def _draw(axes: Axes, sense: Sense, features: Array) -> None:
+    match sense:
+        case VisionSense():
+            axes.imshow(sense.render(features).pixels, aspect="auto", interpolation="bicubic")
+        case AudioSense():
+            axes.imshow(sense.levels(features).T, aspect="auto", origin="lower", cmap="magma")
+        case JointsSense():
+            path = sense.path(features)
+            axes.plot(path - np.mean(path, axis=0), linewidth=1.2)

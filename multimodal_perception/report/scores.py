@@ -1,0 +1,59 @@
+"""Scores percepts against labels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
+from sklearn.metrics.cluster import contingency_matrix
+
+from multimodal_perception.errors import UserError
+from multimodal_perception.recordings.labels import Label
+from multimodal_perception.recordings.percepts import Verdict
+from multimodal_perception.signals.percept import UNKNOWN
+
+
+@dataclass(frozen=True)
+class Scores:
+    """`confusion[label][concept]` counts the labelled episodes."""
+
+    ari: float
+    nmi: float
+    accuracy: float
+    episodes: int
+    percepts: int
+    missed: int
+    unknown: int
+    labels: list[str]
+    concepts: list[int]
+    confusion: list[list[int]]
+
+
+def score(verdicts: Sequence[Verdict], labels: Sequence[Label]) -> Scores:
+    """Each label is paired with the percept that overlaps it most. A label with none counts as unknown."""
+    starts, ends, classes = np.array(verdicts, float).reshape(-1, 3).T
+    found = []
+    for label in labels:
+        overlap = np.minimum(ends, label.end) - np.maximum(starts, label.start)
+        found.append(int(classes[overlap.argmax()]) if overlap.max(initial=-1) >= 0 else None)
+    if found.count(None) == len(labels):
+        raise UserError("no percept overlaps any label; are both from one recording, with times in seconds?")
+    truth = [label.label for label in labels]
+    guesses = [UNKNOWN if guess is None else guess for guess in found]
+    table, concepts = contingency_matrix(truth, guesses), np.unique(guesses)
+    known = np.flatnonzero(concepts != UNKNOWN)
+    rows, columns = linear_sum_assignment(table[:, known], maximize=True)
+    order = list(dict.fromkeys([*known[columns], *known, *range(len(concepts))]))  # Matches lie on the diagonal.
+    return Scores(
+        ari=adjusted_rand_score(truth, guesses),
+        nmi=normalized_mutual_info_score(truth, guesses),
+        accuracy=float(table[rows, known[columns]].sum() / len(labels)),
+        episodes=len(labels),
+        percepts=len(verdicts),
+        missed=found.count(None),
+        unknown=found.count(UNKNOWN),
+        labels=sorted(set(truth)),
+        concepts=concepts[order].tolist(),
+        confusion=table[:, order].tolist(),
+    )
