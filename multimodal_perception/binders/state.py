@@ -1,4 +1,7 @@
-"""Dataclasses of tensors to and from the flat arrays of a model file."""
+"""Dataclasses of tensors to and from the flat arrays of a model file.
+
+Their tensors must be contiguous, as restored ones are: another layout rounds differently.
+"""
 
 from dataclasses import fields
 from typing import Any, TypeVar

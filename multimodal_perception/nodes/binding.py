@@ -54,8 +54,9 @@ class BindingNode(ConfiguredNode):
         self._serve("freeze", f"{_STANDARD}/SetBool", lambda request: learner.freeze(request.data))
         self._serve("name_concept", f"{_OURS}/NameConcept", lambda ask: learner.name(ask.class_id, ask.name))
         self._serve("imagine", f"{_OURS}/Imagine", self._imagine)
-        for name, mark in [("start_episode", self._cutter.start), ("stop_episode", self._stop_episode)]:
-            self.create_service(ros_type(f"{_STANDARD}/Trigger"), name, partial(_answer, lambda _, mark=mark: mark()))
+        trigger = ros_type(f"{_STANDARD}/Trigger")
+        self.create_service(trigger, "start_episode", partial(_answer, lambda _: self._cutter.start()))
+        self.create_service(trigger, "stop_episode", partial(_answer, lambda _: self._stop_episode()))
 
     def close(self) -> None:
         self._bind(self._cutter.flush())

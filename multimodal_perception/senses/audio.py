@@ -100,6 +100,7 @@ class _AudioTracker(Tracker):
         self._voice: Span | None = None
         self._loud_frames = 0
         self._loud_power: Any = 0.0
+        _analysis(48_000, settings.mels, settings.max_frequency)  # librosa takes seconds to load: not in a callback.
 
     def add(self, sample: Sound) -> None:
         if not np.abs(sample.samples).max(initial=0) < _MAX_AMPLITUDE:

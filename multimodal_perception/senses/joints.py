@@ -73,7 +73,7 @@ def _without_reach(path: Array) -> Array:
     if not returns or reach < 1.1 * extent:
         return path
     # The arm hovers at both ends of the core.
-    begin, end = (np.argmax(np.linalg.norm(way - way[0], axis=1) > 0.03 * extent) for way in (core, core[::-1]))
+    begin, end = (int(np.argmax(np.linalg.norm(way - way[0], axis=1) > 0.03 * extent)) for way in (core, core[::-1]))
     trimmed = core[max(begin - 2, 0) : len(core) - max(end - 2, 0)]
     return trimmed if len(trimmed) > 1 else core
 

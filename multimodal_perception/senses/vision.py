@@ -83,6 +83,7 @@ class _SceneTracker(Tracker):
         snapshot = self._anchor.size > 0 and picture.stamp - self.now >= _SNAPSHOT
         self.now = picture.stamp
         if thumbnail.shape != self._anchor.shape or _differ(thumbnail, self._anchor):
+            self._first_look = not self._anchor.size
             self._anchor, self._still_since = thumbnail, self.now
             if self._changing_since is None:
                 self._changing_since = self.now
@@ -90,7 +91,7 @@ class _SceneTracker(Tracker):
         return image, rests and self._changing_since is not None
 
     def _settle(self, happened: bool) -> None:
-        """End the change. What is there at the first look did not happen."""
+        """End the change. What has been there since the first frame did not happen."""
         if happened and not self._first_look:
             self.spans.append((self.decided(), self.now))
         self._changing_since, self._first_look = None, False
@@ -146,4 +147,4 @@ def _shrunk(image: Array, factor: float) -> Array:
 
 
 def _differ(one: Array, other: Array) -> bool:
-    return np.count_nonzero(cv2.absdiff(one, other) > _CHANGE_LEVEL) >= _CHANGED_VALUES
+    return int(np.count_nonzero(cv2.absdiff(one, other) > _CHANGE_LEVEL)) >= _CHANGED_VALUES

@@ -17,7 +17,7 @@ class Whiteboard:
     def __init__(self, contrast: float, size: int) -> None:
         self._contrast, self._size = contrast, size
         self._bare = np.empty(0)  # The last clear view, without its ink.
-        self._ink = np.empty(0, np.uint8)
+        self._ink: Array = np.empty(0, np.uint8)
         self._drawn: tuple[Array, ...] = ()  # Where the drawing's pixels are.
         self.drawing: Array | None = None
 

@@ -1,6 +1,6 @@
 """The settings, each with its type, unit, default and description."""
 
-from typing import Annotated, Any, ClassVar, Literal, TypeAlias
+from typing import Annotated, Any, ClassVar, Literal, TypeAlias, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
 
@@ -91,6 +91,7 @@ class AudioSettings(Section):
 
 
 SenseSettings: TypeAlias = JointsSettings | VisionSettings | AudioSettings
+SENSE_KINDS = tuple(each.model_fields["kind"].default for each in get_args(SenseSettings))
 # A sense's name becomes part of node and topic names.
 SenseName: TypeAlias = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)*$")]
 

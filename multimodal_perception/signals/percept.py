@@ -33,4 +33,5 @@ class Percept:
     @classmethod
     def from_message(cls, message: Any) -> "Percept":
         values = {field.name: getattr(message, field.name) for field in fields(cls)}
-        return cls(**values | {"parameters": message.parameters.tolist(), "observed": list(message.observed)})
+        values["parameters"] = message.parameters.tolist()
+        return cls(**values)

@@ -82,7 +82,7 @@ def _plan(label: str, glyph: Glyph, word: Sound, random: np.random.Generator) ->
     samples = resample_poly(word.samples, AUDIO_RATE, word.rate)
     samples *= random.uniform(0.15, 0.6) / np.abs(samples).max()
     length = len(samples) * RATE // AUDIO_RATE + 1
-    word_at = int(random.integers(start - 0.4 * RATE, max(end - length, start)))
+    word_at = int(random.integers(start - 2 * RATE // 5, max(end - length, start)))
     start, end = min(start, word_at), max(end, word_at + length)
     wait(end - len(pen) + steps(0.5, 0.7))
     wipe = (len(pen), len(pen) + steps(0.3, 0.5))

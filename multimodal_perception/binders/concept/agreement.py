@@ -36,7 +36,7 @@ def margin(views: Sequence[View], rows: Tensor, side: Tensor) -> float:
     """How far the least convinced sense is above chance in telling `side` from the rest of `rows`."""
     side = side if side.float().mean() <= 0.5 else ~side
     guesses = [view.held_out(side.float()[:, None], rows)[:, 0] for view in views]
-    holders = sum(view.present[rows].int() for view in views)
+    holders = torch.stack([view.present[rows] for view in views]).sum(dim=0)
     margins = []
     for view, guess in zip(views, guesses, strict=True):
         shared = view.present[rows] & (holders > 1)
@@ -65,10 +65,9 @@ def boundaries(views: Sequence[View], rows: Tensor, random: np.random.Generator)
         echo = torch.stack(predictions([total - guess for guess in guesses])).sum(dim=0)
         directions = torch.linalg.qr(echo / (len(views) * (len(views) - 1)) + 0.3 * directions).Q
     sides = directions > (directions.amax(dim=0) + directions.amin(dim=0)) / 2
-    holders = sum(view.present[rows].float() for view in views)
     for _ in range(_ROUNDS // 2):
         votes = torch.stack([view.held_out(2.0 * sides - 1, rows) for view in views]).sum(dim=0)
-        sides = torch.where(torch.as_tensor(holders)[:, None] > 0, votes > 0, sides)
+        sides = votes > 0
     return list(sides.T)
 
 

@@ -19,7 +19,7 @@ from multimodal_perception.signals.samples import Array
 
 # Up to this many episodes, consolidate after every so many. The cost of one is bounded by the memory's size.
 _SCHEDULE = ((100, 10), (400, 20), (1000, 50), (float("inf"), 100))
-_STRANGE = 3.0  # Novelty is a half, and the class unknown, this many times further from memory than usual.
+_STRANGE = 1.8  # Novelty is a half, and the class unknown, this many times further from memory than usual.
 
 
 class ConceptBinder(Binder):
@@ -58,7 +58,7 @@ class ConceptBinder(Binder):
         if not readings:
             return Belief()
         opinions, distances = zip(*readings, strict=True)
-        strangeness = float(torch.stack(distances).mean() / _STRANGE) ** 2
+        strangeness = float(torch.stack(distances).mean() / _STRANGE) ** 4
         novelty, surprise = 1 - 1 / (1 + strangeness), disagreement(opinions, prior)
         confidence, place = combine(opinions, prior).max(dim=0)
         if novelty > 0.5 and min(distances) > _STRANGE:

@@ -20,7 +20,7 @@ class Readout(Kernel):
     def fit(cls, view: View, places: Tensor, prior: Tensor) -> "Readout":
         weights = view.weights(torch.nn.functional.one_hot(places).float())
         calibration = calibrate(held_out_scores(view, places)[view.present], places[view.present], prior)
-        usual = view.nearest.median().nan_to_num(posinf=1.0).clamp(min=1e-3)
+        usual = view.nearest.clamp(max=1).quantile(0.9).clamp(min=0.02)
         return cls(view.kernel.landmarks, view.kernel.width, weights, calibration, usual)
 
     @property

@@ -49,4 +49,8 @@ class View:
 
     def weights(self, targets: Tensor) -> Tensor:
         """The same regression for new episodes, as weights on the kernel."""
-        return torch.linalg.solve_triangular(self._root.T, (self.basis.T @ targets).double(), upper=True).float()
+        return (
+            torch.linalg.solve_triangular(self._root.T, (self.basis.T @ targets).double(), upper=True)
+            .float()
+            .contiguous()
+        )

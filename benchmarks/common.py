@@ -1,0 +1,28 @@
+"""What the benchmarks share."""
+
+import argparse
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+
+def arguments(description: str | None, seeds: int) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path, help="the folder of real data")
+    parser.add_argument("--out", type=Path, default=Path("out/bench"), help="for bags, caches and figures")
+    parser.add_argument("--seeds", type=int, default=seeds)
+    parser.add_argument("--jobs", type=int, default=-1, help="processes for runs that are not timed")
+    return parser
+
+
+def spread(values: Iterable[float], digits: int = 3) -> str:
+    """The median, with the range."""
+    low, middle, high = np.percentile(list(values), [0, 50, 100])
+    return f"{middle:.{digits}f} ({low:.{digits}f} to {high:.{digits}f})"
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    for row in [header, ["---"] * len(header), *rows]:
+        print("|", " | ".join(map(str, row)), "|", flush=True)
+    print(flush=True)

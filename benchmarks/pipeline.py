@@ -1,0 +1,88 @@
+"""The whole pipeline on simulated bags of real handwriting and speech: scores, and then time and memory."""
+
+import os
+import subprocess
+import sys
+import time
+from functools import partial
+from pathlib import Path
+
+from joblib import Parallel, delayed
+
+from benchmarks.common import arguments, spread, table
+from multimodal_perception.episodes import Episode
+from multimodal_perception.models import Model
+from multimodal_perception.pipeline import cut_episodes
+from multimodal_perception.recordings.bag import Bag
+from multimodal_perception.recordings.labels import read_labels
+from multimodal_perception.recordings.percepts import Verdict
+from multimodal_perception.report.scores import score
+from multimodal_perception.settings import load_config, override
+from multimodal_perception.simulation.lesson import exercises
+from multimodal_perception.simulation.material import Split
+from multimodal_perception.simulation.recording import load_material, record
+
+LEARN, TEST = 700, 1000
+
+
+def bag(data: Path, out: Path, split: Split, count: int, seed: int, shuffle_words: bool = False) -> Path:
+    """As `simulate` makes it. It is kept for the next run."""
+    path = out / f"{split}_{count}_{seed}{'_shuffled' if shuffle_words else ''}"
+    if not path.exists():
+        record(path, partial(exercises, load_material(data, split), count, seed, shuffle_words), seed, lambda: None)
+    return path
+
+
+def episodes_of(path: Path) -> list[Episode]:
+    """As `replay` cuts them. Cutting does not depend on the binder, so each bag is read once."""
+    return list(cut_episodes(Bag(path), load_config()))
+
+
+def trial(lesson: list[Episode], test: list[Episode], labels: Path, binder: str, seed: int) -> dict[str, float]:
+    model = Model(override(load_config(), {"binder": binder, "seed": seed}))
+    for episode in lesson:
+        model.learn(episode)
+    model.binder.finish()
+    results = {"Episodes found": float(len(lesson)), "Concepts": float(len(model.binder.concepts()))}
+    for senses in [list(model.senses), *([name] for name in model.senses)]:
+        given = [(each, {name: each.features[name] for name in senses if name in each.features}) for each in test]
+        verdicts = [Verdict(e.start / 1e9, e.end / 1e9, model.binder.perceive(f).class_id) for e, f in given if f]
+        scores = score(verdicts, read_labels(labels))
+        results[f"ARI, {senses[0] + ' only' if len(senses) == 1 else 'all senses'}"] = scores.ari
+        if len(senses) > 1:
+            results["Accuracy, named by majority"] = sum(map(max, zip(*scores.confusion, strict=True))) / TEST
+    return results
+
+
+def cost(path: Path) -> tuple[float, float]:
+    """Seconds and peak megabytes of the `replay` command, learning."""
+    began = time.perf_counter()
+    command = [Path(sys.executable).with_name("multimodal-perception"), "replay", path]
+    _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
+    if status:
+        sys.exit(f"replaying {path} failed")
+    return time.perf_counter() - began, usage.ru_maxrss / 1024
+
+
+def main() -> None:
+    parser = arguments(__doc__, seeds=5)
+    parser.add_argument("--binders", nargs="*", default=["concept"])
+    parser.add_argument("--no-timing", action="store_true")
+    given = parser.parse_args()
+    make, parallel = partial(bag, given.data, given.out), Parallel(given.jobs)
+    if not given.no_timing:
+        costs = {count: cost(make("train", count, 0)) for count in (1, LEARN // 10, LEARN)}
+        table(["Episodes", "Seconds", "Peak MB"], [[n, f"{s:.1f}", f"{mb:.0f}"] for n, (s, mb) in costs.items()])
+    wanted = [("test", TEST, 100), ("train", LEARN, 0, True), *(("train", LEARN, seed) for seed in range(given.seeds))]
+    paths = parallel(delayed(make)(*each) for each in wanted)
+    test, shuffled, *lessons = parallel(delayed(episodes_of)(path) for path in paths)
+    print(f"{len(test)} episodes found of the {TEST} in the test bag\n")
+    for binder in given.binders:
+        runs = [*((lesson, seed) for seed, lesson in enumerate(lessons)), (shuffled, 0)]
+        *results, control = parallel(delayed(trial)(lesson, test, paths[0], binder, seed) for lesson, seed in runs)
+        rows = [[key, spread(each[key] for each in results), f"{control[key]:.3f}"] for key in control]
+        table([binder, "Median (range)", "Words shuffled"], rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,65 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+
+from multimodal_perception.episodes import Cutter
+from multimodal_perception.senses import Stream, build_senses
+from multimodal_perception.settings import validate
+from multimodal_perception.signals.samples import SECOND
+
+ROOT = Path(__file__).parent.parent
+COMMAND = Path(sys.executable).with_name("multimodal-perception")
+T0 = 100 * SECOND
+
+
+def cli(*arguments, ok=True, command=COMMAND, **options):
+    result = subprocess.run([command, *map(str, arguments)], capture_output=True, text=True, timeout=600, **options)
+    assert (result.returncode == 0) == ok, result.stderr
+    assert "Traceback" not in result.stderr, result.stderr
+    return result
+
+
+def json_lines(path):
+    return [json.loads(line) for line in Path(path).read_text().splitlines()]
+
+
+def message(stamp=T0, **fields):
+    header = SimpleNamespace(stamp=SimpleNamespace(sec=stamp // SECOND, nanosec=stamp % SECOND))
+    return SimpleNamespace(header=header, **fields)
+
+
+def sense_episodes(samples, episodes=None, **settings):
+    """The episodes that one sense finds in its samples, with the sense and its stream."""
+    config = validate({"senses": {"one": settings}, "episodes": episodes or {}}, "test")
+    senses = build_senses(config)
+    stream, cutter = Stream("one", senses["one"], config.episodes), Cutter(senses, config.episodes)
+    tracks = [track for sample in samples for track in stream.add(sample)] + stream.flush()
+    found = [episode for track in tracks for episode in cutter.add(track)] + cutter.flush()
+    features = [episode.features["one"] for episode in found]
+    times = [((episode.start - T0) / SECOND, (episode.end - T0) / SECOND) for episode in found]
+    return SimpleNamespace(features=features, times=times, sense=senses["one"], stream=stream)
+
+
+def correlation(one, other):
+    return np.corrcoef(np.ravel(one), np.ravel(other))[0, 1]
+
+
+class World:
+    """Things of several classes, each seen by three senses with noise of their own."""
+
+    SIZES = {"a": 12, "b": 20, "c": 8}  # noqa: RUF012
+
+    def __init__(self, classes=4, seed=0, noise=0.3):
+        self.random, self.classes, self.noise = np.random.default_rng(seed), classes, noise
+        self.centres = {name: self.random.normal(size=(classes, size)) for name, size in self.SIZES.items()}
+
+    def thing(self, label):
+        return {name: self.random.normal(centres[label], self.noise) for name, centres in self.centres.items()}
+
+    def things(self, count):
+        labels = self.random.integers(self.classes, size=count)
+        return [self.thing(label) for label in labels], labels

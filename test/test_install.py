@@ -1,0 +1,62 @@
+"""The package as users install it, from the committed tree and away from the checkout."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import ROOT, cli, json_lines
+
+from multimodal_perception.cli.processes import private_domain
+from multimodal_perception.graph import confinement
+
+pytestmark = pytest.mark.install
+
+# The ROS wheels set these, and children would inherit them.
+NO_ROS = {
+    name: value
+    for name, value in os.environ.items()
+    if name not in ("LD_LIBRARY_PATH", "PYTHONPATH", "_ROS_WHEELS_BOOTSTRAP_COMPLETE")
+}
+
+
+def run(*command, **options):
+    return subprocess.run(list(map(str, command)), check=True, timeout=900, **options)
+
+
+@pytest.fixture
+def clone(tmp_path):
+    run("git", "clone", "--quiet", ROOT, tmp_path / "clone")
+    return tmp_path / "clone"
+
+
+def test_pip_installs_the_offline_commands_with_no_ros(clone, tmp_path):
+    run(sys.executable, "-m", "venv", tmp_path / "env")
+    pip, here = [tmp_path / "env/bin/pip", "--quiet"], {"env": NO_ROS, "cwd": tmp_path}
+    run(*pip, "wheel", "--no-deps", clone, **here)
+    for index, source in enumerate([next(tmp_path.glob("*.whl")), f"git+file://{clone}"]):
+        run(*pip, "install", "--no-compile", "--constraint", ROOT / "requirements/lock.txt", source, **here)
+        command = {"command": tmp_path / "env/bin/multimodal-perception", **here}
+        cli("simulate", f"bag{index}", "--episodes", 3, **command)
+        cli("replay", f"bag{index}", "--out", f"{index}.jsonl", **command)
+        assert len(json_lines(tmp_path / f"{index}.jsonl")) == 3
+        assert "need ROS 2" in cli("run", ok=False, **command).stderr
+        run(*pip, "uninstall", "--yes", "multimodal-perception", **here)
+
+
+def test_colcon_builds_nodes_that_run(clone, tmp_path):
+    prefixes = {name: os.environ.get(name, sys.prefix) for name in ("AMENT_PREFIX_PATH", "CMAKE_PREFIX_PATH")}
+    environment = os.environ | prefixes | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    run("colcon", "build", "--cmake-args", "-DBUILD_TESTING=OFF", cwd=tmp_path, env=environment)
+    installed = tmp_path / "install/multimodal_perception"
+    assert (installed / "share/multimodal_perception/launch/simulation.launch.py").is_file()
+    script = f"""
+        . install/local_setup.bash
+        python3 -c 'import multimodal_perception.recordings.types as t; t.known_types(); print(t.__file__)'
+        exec {installed}/lib/multimodal_perception/sense --ros-args -p sense:=smell
+    """
+    with private_domain() as domain:
+        result = cli("-c", script, command="bash", ok=False, cwd=tmp_path, env=environment | confinement(domain))
+    assert result.stdout.startswith(str(installed))
+    assert "must be one of joints, vision, audio" in result.stderr

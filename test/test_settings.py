@@ -1,0 +1,49 @@
+import subprocess
+import sys
+
+import pytest
+from support import ROOT
+
+from multimodal_perception.errors import UserError
+from multimodal_perception.settings import load_config, override
+from multimodal_perception.settings.loading import PRESETS
+
+
+def written(tmp_path, text):
+    (tmp_path / "config.yaml").write_text(text)
+    return load_config(tmp_path / "config.yaml")
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_preset_survives_being_overridden(preset):
+    assert override(load_config(preset), {}) == load_config(preset)
+
+
+def test_a_file_changes_a_preset_or_lists_its_own_senses(tmp_path):
+    assert list(written(tmp_path, "episodes: {gap: 2}").senses) == ["joints", "vision", "audio"]
+    assert list(written(tmp_path, "senses: {ear: {kind: audio}}").senses) == ["ear"]
+    config = written(tmp_path, "extends: whiteboard\nsenses: {joints: null, vision: {size: 16}}")
+    assert (list(config.senses), config.senses["vision"].mode) == (["vision", "audio"], "whiteboard")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("episodes: {gapp: 1}", r"unknown setting episodes.gapp \(did you mean gap"),
+        ("senses: {ear: {kind: audio, mels: 0}}", "senses.ear.mels: .* but it is 0"),
+        ("senses: {audio: {mels: 20}}", "senses.audio needs a `kind`"),
+        ("senses: {my/ear: {kind: audio}}", "my/ear"),
+        ("episodes: {gap: .nan}", "episodes.gap"),
+        ("extends: nothing", "not one of the presets"),
+        ("a: [", "not valid YAML"),
+        ("", "must hold settings"),
+    ],
+)
+def test_a_bad_file_names_the_cause(tmp_path, text, cause):
+    with pytest.raises(UserError, match=cause):
+        written(tmp_path, text)
+
+
+def test_the_reference_page_is_current():
+    page = subprocess.run([sys.executable, ROOT / "tools/settings_page.py"], capture_output=True, text=True, check=True)
+    assert page.stdout == (ROOT / "docs/settings.md").read_text(), "run `make docs`"
