@@ -25,11 +25,13 @@ class Whiteboard:
         """Whether something thick has come in front of the board."""
         if image.shape != self._bare.shape:
             return False
-        now, before = (_relative(bare[::4, ::4]) for bare in (_without_ink(_smooth(image)), self._bare))
-        changed = np.abs(now - before).max(axis=2) > _HAND_CONTRAST
+        now, before = (bare[::4, ::4] + np.float32(1) for bare in (_without_ink(_smooth(image)), self._bare))
+        before *= np.median(now / before, axis=(0, 1))  # A change of light is no hand.
+        colour = np.percentile(np.maximum(now, before), 75, axis=(0, 1))
+        changed = np.abs((now - before) / colour).max(axis=2) > _HAND_CONTRAST
         # A hand that leaves changes the view as well, but towards the colour of the board.
-        arrived = changed & (np.abs(now - 1).max(axis=2) > np.abs(before - 1).max(axis=2))
-        return bool(arrived.mean() > _HAND_AREA)
+        arrived = changed & (np.abs(now - colour).max(axis=2) > np.abs(before - colour).max(axis=2))
+        return bool(arrived.mean() - (changed & ~arrived).mean() / 2 > _HAND_AREA)
 
     def notice_wipe(self, image: Array) -> bool:
         """Forget the drawing if it has gone from this view, which need not be clear."""
@@ -84,11 +86,6 @@ def _darkness(colours: Array, bare: Array) -> Array:
     # The offset keeps noise in dark places from looking like contrast.
     red, green, blue = np.moveaxis((bare.astype(np.float32) - colours) / np.maximum(bare, 80), -1, 0)
     return np.maximum(np.maximum(red, green), blue)
-
-
-def _relative(bare: Array) -> Array:
-    """Colours as shares of the board's, so that a change of light changes nothing."""
-    return bare / np.percentile(bare, 75, axis=(0, 1)).clip(1)
 
 
 def _marks(dark: Array) -> tuple[Array, Array]:

@@ -54,7 +54,7 @@ class Lab:
             assert time.monotonic() < deadline
             rclpy.spin_once(self.node, timeout_sec=0.05)
 
-    def call(self, name, type_name, **fields):
+    def call(self, name, type_name, /, **fields):
         client = self.node.create_client(ros_type(type_name), name)
         self.until(client.service_is_ready)
         future = client.call_async(ros_type(type_name).Request(**fields))

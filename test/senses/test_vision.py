@@ -73,3 +73,7 @@ def test_frame_mode_keeps_the_thing_shown_in_colour():
     thing = cv2.circle(board(), (160, 120), 70, (200, 30, 30), -1)
     found = seen(board(), thing, thing, mode="frame")
     assert found.sense.render(found.features[0]).pixels[16, 16].tolist() == [200, 30, 30]
+
+
+def test_a_hand_in_the_first_view_is_not_taken_for_the_board():
+    assert len(seen(with_hand(board()), board(), inked(board()), board(), inked(board(), CORNER)).features) == 2
