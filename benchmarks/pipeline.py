@@ -7,9 +7,11 @@ import time
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 from joblib import Parallel, delayed
 
 from benchmarks.common import arguments, spread, table
+from benchmarks.datasets import Episodes
 from multimodal_perception.episodes import Episode
 from multimodal_perception.models import Model
 from multimodal_perception.pipeline import cut_episodes
@@ -17,7 +19,7 @@ from multimodal_perception.recordings.bag import Bag
 from multimodal_perception.recordings.labels import read_labels
 from multimodal_perception.recordings.percepts import Verdict
 from multimodal_perception.report.scores import score
-from multimodal_perception.settings import load_config, override
+from multimodal_perception.settings import Config, load_config, override
 from multimodal_perception.simulation.lesson import exercises
 from multimodal_perception.simulation.material import Split
 from multimodal_perception.simulation.recording import load_material, record
@@ -25,17 +27,30 @@ from multimodal_perception.simulation.recording import load_material, record
 LEARN, TEST = 700, 1000
 
 
-def bag(data: Path, out: Path, split: Split, count: int, seed: int, shuffle_words: bool = False) -> Path:
+def bag(
+    data: Path, out: Path, split: Split, count: int, seed: int, shuffle_words: bool = False, layout: str = "board"
+) -> Path:
     """As `simulate` makes it. It is kept for the next run."""
-    path = out / f"{split}_{count}_{seed}{'_shuffled' if shuffle_words else ''}"
+    path = out / f"{split}_{count}_{seed}{'_shuffled' * shuffle_words}{f'_{layout}' * (layout != 'board')}"
     if not path.exists():
-        record(path, partial(exercises, load_material(data, split), count, seed, shuffle_words), seed, lambda: None)
+        record(
+            path, partial(exercises, load_material(data, split), count, seed, shuffle_words, layout), seed, lambda: None
+        )
     return path
 
 
 def episodes_of(path: Path) -> list[Episode]:
     """As `replay` cuts them. Cutting does not depend on the binder, so each bag is read once."""
     return list(cut_episodes(Bag(path), load_config()))
+
+
+def labelled_episodes(path: Path, config: Config) -> Episodes:
+    """Those with every sense, each with the label that began nearest to it."""
+    whole = [each for each in cut_episodes(Bag(path), config) if len(each.features) == len(config.senses)]
+    labels = read_labels(path)
+    nearest = [min(labels, key=lambda label: abs(label.start - each.start / 1e9)).label for each in whole]
+    print(f"{path.name}: {len(whole)} whole episodes of {len(labels)}\n")
+    return Episodes([each.features for each in whole], np.array(nearest))
 
 
 def trial(lesson: list[Episode], test: list[Episode], labels: Path, binder: str, seed: int) -> dict[str, float]:

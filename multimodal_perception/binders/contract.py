@@ -24,6 +24,7 @@ class Modality:
 
     size: int
     encode: Encoder = np.asarray
+    is_picture: bool = False
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,16 @@ class Binder(ABC):
             raise UserError(f"a concept takes {self.dimensions} finite parameters or none, not {list(parameters)}")
         return self._imagine(class_id, np.array(parameters, np.float32) if len(parameters) else None)
 
+    def walk(self, class_id: int, steps: int) -> Array:
+        """A grid of points over the first two parameters, as far as the concept's episodes reach."""
+        self.imagine(class_id)
+        low, high = self._extent(class_id)
+        axes = [np.linspace(*ends, steps) for ends in zip(low[:2], high[:2], strict=True)]
+        points = np.tile((low + high) / 2, (steps if len(axes) > 1 else 1, steps if axes else 1, 1))
+        for index, values in enumerate(np.meshgrid(*axes)):
+            points[..., index] = values
+        return points
+
     def finish(self) -> None:  # noqa: B027
         """The recordings have ended: do any learning without which the model would be of no use."""
 
@@ -94,6 +105,9 @@ class Binder(ABC):
 
     @abstractmethod
     def _imagine(self, class_id: int, parameters: Array | None) -> Observation: ...
+
+    def _extent(self, class_id: int) -> tuple[Array, Array]:
+        return np.full(self.dimensions, -2.0), np.full(self.dimensions, 2.0)
 
     def _checked(self, observation: Observation) -> Observation:
         if not observation or observation.keys() - self.modalities.keys():

@@ -27,3 +27,19 @@ def state_of(part: Any) -> State:
 
 def restored(kind: type[Part], state: State) -> Part:
     return kind(**{key: torch.tensor(value) for key, value in state.items()})
+
+
+def state_of_training(network: torch.nn.Module, optimiser: torch.optim.Optimizer) -> State:
+    tensors = {f"network/{key}": value for key, value in network.state_dict().items()}
+    for index, slots in optimiser.state_dict()["state"].items():
+        tensors |= {f"optimiser/{index}/{slot}": value for slot, value in slots.items()}
+    return {key: value.cpu().numpy().copy() for key, value in tensors.items()}
+
+
+def restore_training(network: torch.nn.Module, optimiser: torch.optim.Optimizer, state: State) -> None:
+    network.load_state_dict({key: torch.tensor(value) for key, value in under("network", state).items()})
+    slots: dict[int, dict[str, torch.Tensor]] = {}
+    for key, value in under("optimiser", state).items():
+        index, slot = key.split("/")
+        slots.setdefault(int(index), {})[slot] = torch.tensor(value)
+    optimiser.load_state_dict(optimiser.state_dict() | {"state": slots})

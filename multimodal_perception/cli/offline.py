@@ -20,6 +20,7 @@ def simulate(
     data: options.Data = None,
     split: Annotated[Literal["train", "test"], Option(help="`test` has other writers and other takes.")] = "train",
     shuffle_words: Annotated[bool, Option("--shuffle-words", help="Say random words, as a control.")] = False,
+    layout: Annotated[Literal["board", "droniou2015"], Option(help="Where and how large to write.")] = "board",
 ) -> None:
     """Record a simulated iCub that writes and hears digits."""
     from multimodal_perception.cli.terminal import console, progress_bar
@@ -29,7 +30,9 @@ def simulate(
     material = load_material(data, split)
     with progress_bar() as bar:
         task = bar.add_task("Simulating", total=episodes)
-        record(out, partial(exercises, material, episodes, seed, shuffle_words), seed, partial(bar.advance, task))
+        record(
+            out, partial(exercises, material, episodes, seed, shuffle_words, layout), seed, partial(bar.advance, task)
+        )
     console.print(f"Wrote {episodes} episodes with {material.origin} to {out}, and their labels to {out}/labels.csv")
 
 

@@ -6,7 +6,7 @@ from multimodal_perception.binders import UNKNOWN, Modality, Observation, build_
 from multimodal_perception.encoders import encoder_for
 from multimodal_perception.episodes import Episode
 from multimodal_perception.errors import UserError
-from multimodal_perception.senses import build_senses
+from multimodal_perception.senses import Sense, VisionSense, build_senses
 from multimodal_perception.settings import Config
 from multimodal_perception.signals.percept import Percept
 from multimodal_perception.signals.samples import SECOND, Rendering
@@ -14,11 +14,15 @@ from multimodal_perception.signals.samples import SECOND, Rendering
 MAX_NAME = 200
 
 
+def modality_of(sense: Sense) -> Modality:
+    return Modality(sense.size, encoder_for(sense), is_picture=isinstance(sense, VisionSense))
+
+
 class Model:
     def __init__(self, config: Config) -> None:
         self.config = config
         self.senses = build_senses(config)
-        modalities = {name: Modality(sense.size, encoder_for(sense)) for name, sense in self.senses.items()}
+        modalities = {name: modality_of(sense) for name, sense in self.senses.items()}
         self.binder = build_binder(config, modalities)
         self.names: dict[int, str] = {}
 
@@ -48,6 +52,14 @@ class Model:
     def current(self, class_id: int) -> int:
         """The concept that an id stands for now, after any merges."""
         return self.binder.merges().get(class_id, class_id)
+
+    def find(self, concept: str) -> int:
+        """A concept by its name or its id."""
+        known = {self.name_of(class_id): class_id for class_id in self.binder.concepts()}
+        class_id = known.get(concept, self.current(int(concept)) if concept.isdecimal() else UNKNOWN)
+        if class_id not in self.binder.concepts():
+            raise UserError(f"there is no concept {concept!r}; the concepts are {', '.join(known) or 'none yet'}")
+        return class_id
 
     def name(self, class_id: int, name: str) -> None:
         if self.current(class_id) not in self.binder.concepts():

@@ -1,4 +1,4 @@
-"""One picture of every concept's prototype, in each sense."""
+"""Pictures of what a model imagines."""
 
 from pathlib import Path
 
@@ -30,6 +30,25 @@ def draw_gallery(model: Model, path: Path) -> None:
                 axes.set_title(f"{model.name_of(concept)}\n{count} episodes", fontsize=9, parse_math=False)
             if column == 0:
                 axes.set_ylabel(name)
+    _save(figure, path)
+
+
+def draw_walk(model: Model, class_id: int, steps: int, path: Path) -> None:
+    """A concept's manifold: its first parameter runs across, and its second down."""
+    points = model.binder.walk(class_id, steps)
+    rows, columns = points.shape[:2]
+    imagined = [model.binder.imagine(class_id, point.tolist()) for row in points for point in row]
+    figure = Figure(figsize=((0.6 * columns + 0.5) * len(imagined[0]), 0.6 * rows + 0.5))
+    for name, panel in zip(imagined[0], figure.subfigures(1, len(imagined[0]), squeeze=False).flat, strict=True):
+        panel.suptitle(name)
+        grid = panel.subplots(rows, columns, squeeze=False, subplot_kw={"xticks": [], "yticks": []})
+        panel.subplots_adjust(0.03, 0.03, 0.97, 1 - 0.4 / figure.get_figheight(), 0.05, 0.05)
+        for axes, each in zip(grid.flat, imagined, strict=True):
+            _draw(axes, model.senses[name], each[name])
+    _save(figure, path)
+
+
+def _save(figure: Figure, path: Path) -> None:
     with replacing(path) as partial:
         figure.savefig(partial, format="png", dpi=100)
 

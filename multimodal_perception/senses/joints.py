@@ -21,14 +21,14 @@ _MAX_POSITION = 1e6
 
 
 class JointsSense(Sense):
-    """Features: the velocity at each step (radians a gesture), then the first posture, then the duration."""
+    """Features: the velocity at each step (radians a gesture); if `placed`, the first posture and the duration."""
 
     settings: JointsSettings
 
     def __init__(self, settings: JointsSettings) -> None:
         super().__init__(settings)
         self.width = len(settings.names)
-        self.size = (settings.steps + 1) * self.width + 1
+        self.size = settings.steps * self.width + (self.width + 1 if settings.placed else 0)
 
     def decode(self, message: Any, arrival: int) -> Posture:
         return to_posture(message, arrival)
@@ -49,16 +49,18 @@ class JointsSense(Sense):
         steps = self.settings.steps
         velocities = np.diff(stretch(path, steps + 1), axis=0) * steps
         duration = grid[len(path) - 1] / SECOND
-        return np.concatenate([velocities.ravel(), path[0], [duration]]).astype(np.float32)
+        return np.concatenate([velocities.ravel(), path[0], [duration]])[: self.size].astype(np.float32)
 
     def path(self, features: Array) -> Array:
         """The posture at each step."""
-        rows = features[:-1].reshape(-1, self.width)
-        return np.cumsum(np.vstack([rows[-1], rows[:-1] / self.settings.steps]), axis=0)
+        steps = self.settings.steps
+        first = features[steps * self.width : -1] if self.settings.placed else np.zeros(self.width)
+        return np.cumsum(np.vstack([first, features[: steps * self.width].reshape(steps, -1) / steps]), axis=0)
 
     def render(self, features: Array) -> Motion:
         path = self.path(features)
-        return Motion(self.settings.names, np.linspace(0, max(float(features[-1]), 0.01), len(path)), path)
+        duration = max(float(features[-1]), 0.01) if self.settings.placed else 1.0
+        return Motion(self.settings.names, np.linspace(0, duration, len(path)), path)
 
 
 def _without_reach(path: Array) -> Array:

@@ -27,14 +27,14 @@ class VisionSense(Sense):
 
     def __init__(self, settings: VisionSettings) -> None:
         super().__init__(settings)
-        self._channels = 1 if settings.mode == "whiteboard" else 3
+        self._channels = 3 if settings.mode == "frame" else 1
         self.size = self.width = settings.size**2 * self._channels
 
     def decode(self, message: Any, arrival: int) -> Picture:
         return to_picture(message, arrival)
 
     def tracker(self, longest: int) -> Tracker:
-        kind = _InkTracker if self.settings.mode == "whiteboard" else _FrameTracker
+        kind = _FrameTracker if self.settings.mode == "frame" else _InkTracker
         return kind(self.settings, longest)
 
     def summarise(self, excerpt: Excerpt) -> Array | None:
@@ -115,7 +115,7 @@ class _FrameTracker(_SceneTracker):
 class _InkTracker(_SceneTracker):
     def __init__(self, settings: VisionSettings, longest: int) -> None:
         super().__init__(settings, longest)
-        self._board = Whiteboard(settings.contrast, settings.size)
+        self._board = Whiteboard(settings)
         self._covered_since: int | None = None
 
     def add(self, sample: Picture) -> None:

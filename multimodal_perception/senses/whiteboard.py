@@ -3,19 +3,21 @@
 import cv2
 import numpy as np
 
+from multimodal_perception.settings import VisionSettings
 from multimodal_perception.signals.samples import Array
 
 _THICKEST_INK = 1 / 8  # Of the image's shorter side.
 _HAND_CONTRAST, _HAND_AREA = 0.1, 0.004
 _MIN_INK = 20  # Pixels.
 _MARGIN = 0.1
+_DRONIOU_WINDOW = 50
 
 
 class Whiteboard:
     """Remembers the last clear view, so that the room, the board's frame and old marks are never taken for writing."""
 
-    def __init__(self, contrast: float, size: int) -> None:
-        self._contrast, self._size = contrast, size
+    def __init__(self, settings: VisionSettings) -> None:
+        self._contrast, self._size, self._mode = settings.contrast, settings.size, settings.mode
         self._bare = np.empty(0)  # The last clear view, without its ink.
         self._ink: Array = np.empty(0, np.uint8)
         self._drawn: tuple[Array, ...] = ()  # Where the drawing's pixels are.
@@ -58,19 +60,37 @@ class Whiteboard:
                 self.drawing = None
             return False
         drawn = (new > 0.03 * new.max())[marks]
-        self._drawn, self.drawing = np.nonzero(drawn), self._cut_out(darkness, drawn)
-        return True
+        self._drawn = np.nonzero(drawn)
+        if self._mode == "droniou2015":
+            self.drawing = _cut_out_as_droniou(image, drawn, self._size)
+        else:
+            self.drawing = _cut_out(darkness, drawn, self._size)
+        return self.drawing is not None
 
-    def _cut_out(self, darkness: Array, drawn: Array) -> Array:
-        """The drawing alone, centred in a square, at full strength whatever its colour."""
-        left, top, width, height = cv2.boundingRect(drawn.astype(np.uint8))
-        strength = np.minimum(darkness * drawn / np.percentile(darkness[drawn], 75), 1).astype(np.float32)
-        side = round(max(width, height) * (1 + 2 * _MARGIN))
-        square = np.zeros((side, side), np.float32)
-        x, y = (side - width) // 2, (side - height) // 2
-        square[y : y + height, x : x + width] = strength[top : top + height, left : left + width]
-        small = cv2.resize(square, (self._size, self._size), interpolation=cv2.INTER_AREA)
-        return small / small.max()
+
+def _cut_out(darkness: Array, drawn: Array, size: int) -> Array:
+    """The drawing alone, centred in a square, at full strength whatever its colour."""
+    left, top, width, height = cv2.boundingRect(drawn.astype(np.uint8))
+    strength = np.minimum(darkness * drawn / np.percentile(darkness[drawn], 75), 1).astype(np.float32)
+    side = round(max(width, height) * (1 + 2 * _MARGIN))
+    square = np.zeros((side, side), np.float32)
+    x, y = (side - width) // 2, (side - height) // 2
+    square[y : y + height, x : x + width] = strength[top : top + height, left : left + width]
+    small = cv2.resize(square, (size, size), interpolation=cv2.INTER_AREA)
+    return small / small.max()
+
+
+def _cut_out_as_droniou(image: Array, drawn: Array, size: int) -> Array | None:
+    """Section 4.3 of Droniou et al.: the lower half of the inverted red channel, around its centre of mass."""
+    half = len(image) // 2
+    inverted = 255 - image[half:, :, 0].astype(np.float32)
+    white = np.argwhere(drawn[half:])
+    if not len(white):
+        return None
+    row, column = white.mean(axis=0)
+    window = cv2.getRectSubPix(inverted, (_DRONIOU_WINDOW, _DRONIOU_WINDOW), (column, row))
+    window = (window - np.median(window)).clip(0)  # The paper's "increase contrast".
+    return cv2.resize(window / max(window.max(), 1), (size, size), interpolation=cv2.INTER_AREA)
 
 
 def _smooth(image: Array) -> Array:

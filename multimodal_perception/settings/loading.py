@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import yaml
 from pydantic import BaseModel, ValidationError
@@ -49,8 +49,9 @@ def check_compatible(saved: Config, config: Config, origin: str) -> None:
     before, now = (
         {name: value for name, value, field in flatten(each) if facts(field)["shapes"]} for each in (saved, config)
     )
+    idle = tuple(f"{name}." for name in get_args(Config.model_fields["binder"].annotation) if name != saved.binder)
     for name in before | now:
-        if before.get(name) != now.get(name):
+        if not name.startswith(idle) and before.get(name) != now.get(name):
             raise UserError(f"{origin} was learned with {name} = {before.get(name)}, but it is now {now.get(name)}")
 
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, ClassVar, Literal, TypeAlias, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, StringConstraints, field_validator
 
 from multimodal_perception.signals.encoding import AUDIO_CHUNK, IMAGE, JOINT_STATE, JOINT_TRAJECTORY
 
@@ -33,6 +33,7 @@ class JointsSettings(Section):
     dead_band: float = setting(0.01, "Smaller changes of a joint are noise.", "rad", gt=0)
     min_travel: float = setting(0.05, "A gesture moves some joint at least this far.", "rad", gt=0)
     trim_reach: bool = setting(True, "Leave out the straight reach to a gesture and the return from it.", shapes=True)
+    placed: bool = setting(True, "Keep the first posture and the duration beside the velocities.", shapes=True)
 
     @field_validator("names")
     @classmethod
@@ -48,8 +49,10 @@ class VisionSettings(Section):
 
     kind: Literal["vision"] = setting("vision", "The kind of sense.", shapes=True)
     topic: str = setting("camera/image_raw", _TOPIC)
-    mode: Literal["whiteboard", "frame"] = setting(
-        "frame", "`whiteboard` cuts out new ink; `frame` takes the whole picture, in colour.", shapes=True
+    mode: Literal["whiteboard", "droniou2015", "frame"] = setting(
+        "frame",
+        "`whiteboard` cuts out new ink; `droniou2015` does so by that paper's steps; `frame` takes the whole picture.",
+        shapes=True,
     )
     size: int = setting(32, "The side of the square picture that is kept.", "px", shapes=True, ge=8, le=128)
     region: tuple[float, float, float, float] = setting(
@@ -83,7 +86,10 @@ class AudioSettings(Section):
     pcm_rate: int = setting(0, "If set, bare `AudioData` with no `AudioInfo` is S16LE at this rate.", "Hz", ge=0)
     pcm_channels: int = setting(1, "The channels of such data.", ge=1)
     mels: int = setting(32, "The number of mel bands.", shapes=True, ge=8, le=128)
-    steps: int = setting(32, "The length that a sound is resampled to.", shapes=True, ge=4, le=1000)
+    window: float = setting(0.032, "The length of a spectrogram frame.", "s", shapes=True, ge=0.02, le=0.2)
+    hop: float = setting(0.01, "The time from one frame to the next.", "s", shapes=True, ge=0.005, le=0.05)
+    steps: int = setting(32, "The length that a sound is brought to.", shapes=True, ge=4, le=1000)
+    fit: Literal["stretch", "pad"] = setting("stretch", "Resample a sound, or fill it up with silence.", shapes=True)
     max_frequency: float = setting(
         3800.0, "The top of the highest band. The default suits every recorder from 8 kHz.", "Hz", shapes=True, ge=1000
     )
@@ -112,6 +118,33 @@ class ConceptSettings(Section):
     max_concepts: int = setting(200, "No concept is born beyond this number.", ge=1, le=1000)
 
 
+class GatedSettings(Section):
+    classes: int = setting(10, "The softmax units.", shapes=True, ge=1, le=1000)
+    parameters: int = setting(2, "The softplus units.", shapes=True, ge=0, le=32)
+    hidden: int = setting(100, "The units of a picture's autoencoder, and its factors.", shapes=True, ge=2, le=2000)
+    hidden_other: int = setting(150, "The same for every other sense.", shapes=True, ge=2, le=2000)
+    units: Literal["tanh", "sigmoid"] = setting(
+        "tanh", "`tanh` takes centred inputs, of equal variance in each sense; `sigmoid` takes 0 to 1.", shapes=True
+    )
+    optimiser: Literal["adam", "momentum"] = setting("adam", "The momentum is 0.9.", shapes=True)
+    rate: float = setting(0.002, "The learning rate of the weights.", gt=0, le=1)
+    bias_rate: float = setting(0.002, "The learning rate of the biases.", gt=0, le=1)
+    masking: float = setting(0.3, "The inputs that are set to zero in learning.", "share", ge=0, lt=1)
+    noise: float = setting(2.0, "The standard deviation of the noise on the class layer.", ge=0)
+    start: Literal["groups", "random"] = setting("groups", "Whether class weights begin from a spectral clustering.")
+    sense_dropout: float = setting(0.6, "How often a sense is hidden, and still reconstructed.", "share", ge=0, lt=1)
+    stages: tuple[PositiveInt, PositiveInt, PositiveInt] = setting(
+        (400, 200, 1400),
+        "The length of training the autoencoders, the gated layer, and the whole.",
+        "steps",
+        shapes=True,
+    )
+    batch: int = setting(50, "The episodes in a step.", ge=1, le=10_000)
+    gather: int = setting(300, "The episodes that are gathered before the first stage.", ge=1)
+    steps: int = setting(10, "The steps that each later episode pays for, in the stages and after them.", ge=1)
+    memory: int = setting(2000, "The most episodes kept for rehearsal.", shapes=True, ge=50, le=20_000)
+
+
 class ModelSettings(Section):
     folder: str = setting(
         "", "The only folder that the live node uses. Empty is `$ROS_HOME/multimodal_perception/<namespace>`."
@@ -126,7 +159,8 @@ class ModelSettings(Section):
 class Config(Section):
     senses: dict[SenseName, Annotated[SenseSettings, Field(discriminator="kind")]] = Field(min_length=1)
     episodes: EpisodeSettings = EpisodeSettings()
-    binder: Literal["concept"] = setting("concept", "The learner.", shapes=True)
+    binder: Literal["concept", "gated"] = setting("concept", "The learner.", shapes=True)
     seed: int = setting(0, "The seed of a new model.", ge=0, lt=2**32)
     concept: ConceptSettings = ConceptSettings()
+    gated: GatedSettings = GatedSettings()
     model: ModelSettings = ModelSettings()

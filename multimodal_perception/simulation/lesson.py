@@ -21,7 +21,21 @@ REST = np.array([-0.30, 0.27, 0.05])  # The hand is out of view here.
 _LIFT = np.array([0.015, 0.0, 0.0])
 _TICK = RATE // 10  # An exercise lasts a whole number of camera frames and audio chunks.
 
-_INKS = ((20, 110, 40), (25, 25, 30), (30, 50, 170), (180, 30, 35))
+
+@dataclass(frozen=True)
+class Layout:
+    """The square that is written in, and the pens."""
+
+    below_centre: float
+    side: float
+    inks: tuple[tuple[int, int, int], ...]
+
+
+_GREEN = (20, 110, 40)
+LAYOUTS = {
+    "board": Layout(0.0, WRITING_AREA, (_GREEN, (25, 25, 30), (30, 50, 170), (180, 30, 35))),
+    "droniou2015": Layout(0.055, 0.052, (_GREEN,)),  # Small, and in the lower half of the view, as in that paper.
+}
 
 
 @dataclass(frozen=True)
@@ -39,17 +53,21 @@ class Exercise:
     wipe: tuple[int, int]
 
 
-def exercises(material: Material, count: int, seed: int, shuffle_words: bool = False) -> Iterator[Exercise]:
+def exercises(
+    material: Material, count: int, seed: int, shuffle_words: bool = False, layout: str = "board"
+) -> Iterator[Exercise]:
     """With `shuffle_words`, each word is that of a label drawn at random: a control with nothing to learn from it."""
     random = np.random.default_rng(seed)
     labels = sorted(material.glyphs)
     for _ in range(count):
         label, other = map(str, random.choice(labels, 2))
         glyphs, words = material.glyphs[label], material.words[other if shuffle_words else label]
-        yield _plan(label, glyphs[random.integers(len(glyphs))], words[random.integers(len(words))], random)
+        yield _plan(
+            label, glyphs[random.integers(len(glyphs))], words[random.integers(len(words))], LAYOUTS[layout], random
+        )
 
 
-def _plan(label: str, glyph: Glyph, word: Sound, random: np.random.Generator) -> Exercise:
+def _plan(label: str, glyph: Glyph, word: Sound, layout: Layout, random: np.random.Generator) -> Exercise:
     pen, touching = [REST], [False]
 
     def steps(shortest: float, longest: float) -> int:
@@ -68,7 +86,7 @@ def _plan(label: str, glyph: Glyph, word: Sound, random: np.random.Generator) ->
 
     wait(steps(0.8, 1.0))
     start, tempo = len(pen), random.uniform(2.5, 3.5)
-    for index, stroke in enumerate(_on_board(glyph, random)):
+    for index, stroke in enumerate(_on_board(glyph, layout, random)):
         if index:
             travel(pen[-1] + _LIFT, steps(0.08, 0.12))
             travel(stroke[0] + _LIFT, steps(0.15, 0.3))
@@ -88,14 +106,14 @@ def _plan(label: str, glyph: Glyph, word: Sound, random: np.random.Generator) ->
     wipe = (len(pen), len(pen) + steps(0.3, 0.5))
     wait(wipe[1] - wipe[0] + steps(0.4, 0.6))
     wait(-len(pen) % _TICK)
-    ink = _INKS[random.integers(len(_INKS))]
+    ink = layout.inks[random.integers(len(layout.inks))]
     return Exercise(label, np.array(pen), np.array(touching), ink, samples, word_at, start, end, wipe)
 
 
-def _on_board(glyph: Glyph, random: np.random.Generator) -> list[Array]:
+def _on_board(glyph: Glyph, layout: Layout, random: np.random.Generator) -> list[Array]:
     """The strokes in three dimensions, at a random size and place."""
     points = np.vstack(glyph)
     extent = np.ptp(points, axis=0)
-    scale = random.uniform(0.55, 0.8) * WRITING_AREA / extent.max()
-    corner = random.uniform(0, WRITING_AREA - scale * extent) - WRITING_AREA / 2
+    scale = random.uniform(0.55, 0.8) * layout.side / extent.max()
+    corner = random.uniform(0, layout.side - scale * extent) - layout.side / 2 - (0, layout.below_centre)
     return [BOARD_CENTRE + np.insert((stroke - points.min(axis=0)) * scale + corner, 0, 0, axis=1) for stroke in glyph]

@@ -13,6 +13,13 @@ from multimodal_perception.settings import load_config, override
 
 # Small enough for a quick test.
 QUICK = {"concept.memory": 150}
+QUICK |= {
+    "gated.memory": 150,
+    "gated.gather": 40,
+    "gated.steps": 4,
+    "gated.stages": [100, 100, 400],
+    "gated.hidden_other": 24,
+}
 
 
 def new(kind, seed=0):
@@ -122,6 +129,15 @@ def test_bad_features_are_refused_and_change_nothing(learned, thing, cause):
     with pytest.raises(UserError, match=cause):
         learned.learn(thing)
     assert same_state(before, learned.state())
+
+
+def test_a_walk_stays_on_the_manifold_and_moves(learned):
+    concept = max(learned.concepts(), key=learned.concepts().get)
+    points = learned.walk(concept, 3)
+    assert points.shape == (3, 3, learned.dimensions)
+    first, last = (learned.imagine(concept, point.tolist()) for point in (points[0, 0], points[-1, -1]))
+    assert not np.allclose(first["b"], last["b"])
+    assert learned.perceive(learned.imagine(concept, points[1, 1].tolist())).class_id == concept
 
 
 def test_bad_requests_to_imagine_are_refused(learned):

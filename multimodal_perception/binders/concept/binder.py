@@ -5,13 +5,13 @@ from collections.abc import Mapping
 import numpy as np
 import torch
 
-from multimodal_perception.binders.concept.evidence import combine, disagreement
 from multimodal_perception.binders.concept.identities import Identities
 from multimodal_perception.binders.concept.manifolds import Chart, fit_charts, locate
 from multimodal_perception.binders.concept.partition import revise, tally
 from multimodal_perception.binders.concept.readout import Readout
 from multimodal_perception.binders.concept.views import View
 from multimodal_perception.binders.contract import UNKNOWN, Belief, Binder, Modality, Observation, State
+from multimodal_perception.binders.evidence import combine, disagreement, novelty_of
 from multimodal_perception.binders.memory import Memory
 from multimodal_perception.binders.state import nested, restored, state_of, under
 from multimodal_perception.settings import ConceptSettings
@@ -58,8 +58,7 @@ class ConceptBinder(Binder):
         if not readings:
             return Belief()
         opinions, distances = zip(*readings, strict=True)
-        strangeness = float(torch.stack(distances).mean() / _STRANGE) ** 4
-        novelty, surprise = 1 - 1 / (1 + strangeness), disagreement(opinions, prior)
+        novelty, surprise = novelty_of(float(torch.stack(distances).mean()) / _STRANGE), disagreement(opinions, prior)
         confidence, place = combine(opinions, prior).max(dim=0)
         if novelty > 0.5 and min(distances) > _STRANGE:
             return Belief(novelty=novelty, surprise=surprise)

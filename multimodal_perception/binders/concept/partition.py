@@ -7,9 +7,9 @@ import torch
 from torch import Tensor
 
 from multimodal_perception.binders.concept.agreement import MIN_EPISODES, boundaries, margin, witnesses
-from multimodal_perception.binders.concept.evidence import calibrate, combine, opinion
 from multimodal_perception.binders.concept.views import View
 from multimodal_perception.binders.contract import UNKNOWN
+from multimodal_perception.binders.evidence import calibrate, combine, opinion
 
 _PASSES = 3
 _HYSTERESIS = 0.1  # A boundary must weaken this much before it goes, so that concepts do not flicker.

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from multimodal_perception.binders.concept.evidence import calibrate, opinion
 from multimodal_perception.binders.concept.partition import held_out_scores
 from multimodal_perception.binders.concept.views import Kernel, View
+from multimodal_perception.binders.evidence import calibrate, opinion
 
 
 @dataclass(frozen=True)

@@ -38,3 +38,8 @@ def disagreement(opinions: Sequence[Tensor], prior: Tensor) -> float:
         return 0.0
     others = (combine([*opinions[:index], *opinions[index + 1 :]], prior) for index in range(len(opinions)))
     return max(float(_SLIP / (_SLIP + (one * rest / prior).sum())) for one, rest in zip(opinions, others, strict=True))
+
+
+def novelty_of(strangeness: float) -> float:
+    """From 0 to 1, and a half at a strangeness of 1."""
+    return 1 - 1 / (1 + min(strangeness, 1e6) ** 4)

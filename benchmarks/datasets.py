@@ -1,0 +1,134 @@
+"""The benchmarks' data as features, made by the product's own senses.
+
+written: a pendigits stroke, the picture of that stroke, and an FSDD recording of that digit.
+mixed:   the same, with an unrelated MNIST picture of that digit.
+
+`train` and `test` are the sets' own parts, and FSDD's takes 10 to 49 and 0 to 9. Settings are chosen on `fit` and
+`check`, which divide `train` by writer and by take.
+"""
+
+import gzip
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+import soundfile
+
+from multimodal_perception.binders import Modality, Observation
+from multimodal_perception.models.model import modality_of
+from multimodal_perception.senses import Excerpt, Sense, build_senses
+from multimodal_perception.senses.whiteboard import Whiteboard
+from multimodal_perception.settings import load_config, override
+from multimodal_perception.signals.samples import SECOND, Array, Sound
+from multimodal_perception.simulation.material import Glyph, real_material
+
+CONFIG = override(load_config(), {"senses.joints.names": ["x", "y"], "senses.joints.trim_reach": False})
+SENSES = build_senses(CONFIG)
+NEW_SPEAKERS = {"test": ("theo", "george"), "check": ("lucas",)}
+_TAKES = {"train": range(10, 50), "test": range(10), "fit": range(20, 50), "check": range(10, 20)}
+
+
+@dataclass
+class Episodes:
+    things: list[dict[str, Array]]
+    labels: Array
+
+    def only(self, senses: Sequence[str]) -> list[Observation]:
+        return [{name: thing[name] for name in senses if name in thing} for thing in self.things]
+
+    def table(self, sense: str) -> Array:
+        return np.array([thing[sense] for thing in self.things])
+
+
+def modalities(senses: Sequence[str] = tuple(SENSES)) -> dict[str, Modality]:
+    return {name: modality_of(SENSES[name]) for name in senses}
+
+
+def digits(
+    data: Path, part: str, labels: Array, seed: int, mixed: bool = False, speakers: Callable[[str], bool] = bool
+) -> Episodes:
+    """An episode for each of the labels. Nothing is used twice while there is enough of it."""
+    random = np.random.default_rng(seed)
+    pictures, picture_labels = mnist(data, part) if mixed else (np.empty(0), np.empty(0))
+    things: list[dict[str, Array]] = [{} for _ in labels]
+    for label in np.unique(labels):
+        places = np.flatnonzero(labels == label)
+        glyphs, words = _glyphs(data, part)[str(label)], _recordings(data, part, label, speakers)
+        drawn = [np.resize(random.permutation(len(pool)), len(places)) for pool in (glyphs, words)]
+        unrelated = random.permutation(np.flatnonzero(picture_labels == label))
+        for index, (place, glyph, word) in enumerate(zip(places, *drawn, strict=True)):
+            motion, picture = _stroke_features(data, part, str(label), glyph)
+            picture = cv2.resize(pictures[unrelated[index]][2:26, 2:26], (32, 32)).ravel() if mixed else picture
+            things[place] = {"joints": motion, "vision": picture, "audio": word_features(words[word])}
+    return Episodes(things, labels)
+
+
+def balanced(count: int, seed: int, classes: int = 10) -> Array:
+    return np.random.default_rng(seed).permutation(count) % classes
+
+
+@cache
+def mnist(data: Path, part: str) -> tuple[Array, Array]:
+    def read(kind: str, header: int) -> Array:
+        path = data / "mnist" / f"{'t10k' if part == 'test' else 'train'}-{kind}-ubyte.gz"
+        return np.frombuffer(gzip.decompress(path.read_bytes()), np.uint8, offset=header)
+
+    rows = {"fit": slice(50_000), "check": slice(50_000, None)}.get(part, slice(None))
+    return read("images-idx3", 16).reshape(-1, 28, 28)[rows] / np.float32(255), read("labels-idx1", 8)[rows]
+
+
+def heard(sense: Sense, samples: Array, rate: int) -> Array:
+    """A whole recording's features."""
+    tracker = sense.tracker(60 * SECOND)
+    tracker.add(Sound(SECOND, np.pad(samples, (rate, rate // 4)).astype(np.float32), rate))
+    track = tracker.take("")
+    start, end = 2 * SECOND, 2 * SECOND + len(samples) * SECOND // rate
+    return sense.summarise(Excerpt(start, end, track.stamps, track.rows, [(start, end)]))
+
+
+@cache
+def word_features(path: Path) -> Array:
+    samples, rate = soundfile.read(path)
+    return heard(SENSES["audio"], samples * 0.5 / np.abs(samples).max(), rate)
+
+
+def _recordings(data: Path, part: str, label: int, speakers: Callable[[str], bool]) -> list[Path]:
+    paths = sorted((data / "fsdd").glob(f"{label}_*.wav"))
+    return [
+        path for path in paths if int(path.stem.split("_")[2]) in _TAKES[part] and speakers(path.stem.split("_")[1])
+    ]
+
+
+@cache
+def _glyphs(data: Path, part: str) -> dict[str, list[Glyph]]:
+    glyphs = real_material(data, "test" if part == "test" else "train").glyphs
+    if part in ("train", "test"):
+        return glyphs
+    comments = re.findall(r"\.COMMENT (\d) +(\d+)", (data / "pendigits/pendigits-orig.tra").read_text())
+    writers = {label: [int(writer) for digit, writer in comments if digit == label] for label in glyphs}
+    return {
+        label: [
+            each
+            for each, writer in zip(glyphs[label], writers[label], strict=True)
+            if (writer % 3 == 0) == (part == "check")
+        ]
+        for label in glyphs
+    }
+
+
+@cache
+def _stroke_features(data: Path, part: str, label: str, index: int) -> tuple[Array, Array]:
+    glyph = _glyphs(data, part)[label][index]
+    points = np.vstack(glyph)
+    middle, size = (points.min(axis=0) + points.max(axis=0)) / 2, np.ptp(points, axis=0).max()
+    stamps = np.arange(len(points)) * SECOND // 30
+    motion = SENSES["joints"].summarise(Excerpt(0, stamps[-1], stamps, (points - middle) / size, [(0, stamps[-1])]))
+    image = np.full((120, 120, 3), 220, np.uint8)
+    lines = [np.round(16 * ((stroke - middle) / size * (70, -70) + 60)).astype(np.int32) for stroke in glyph]
+    board = Whiteboard(CONFIG.senses["vision"])
+    board.read(cv2.polylines(image, lines, False, (20, 20, 20), 4, cv2.LINE_AA, 4))
+    return motion, board.drawing.ravel()
