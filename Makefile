@@ -3,6 +3,8 @@ VENV := $(CURDIR)/.venv
 BIN := $(VENV)/bin
 # A sourced ROS comes first. Without one, the Jazzy wheels go into the virtual environment.
 ROS := $(or $(ROS_DISTRO),wheels)
+DATA_FOLDER = $(or $(DATA),$(error Name the folder of the real data: make $@ DATA=DIR))
+BENCH ?= pipeline gated expectation search
 
 .PHONY: setup demo test lint test-install test-data bench docs lock clean
 
@@ -24,17 +26,18 @@ test-install: setup
 	"$(BIN)/pytest" -m install
 
 test-data: setup
-	DATA="$(or $(DATA),$(error Name the folder of the real data: make $@ DATA=DIR))" "$(BIN)/pytest" -m data
+	DATA="$(DATA_FOLDER)" "$(BIN)/pytest" -m data
 
 bench: setup
-	"$(BIN)/python" -m benchmarks.pipeline "$(or $(DATA),$(error Name the folder of the real data: make $@ DATA=DIR))"
+	"$(BIN)/pip" install --quiet --constraint requirements/lock.txt --config-settings editable_mode=compat -e ".[bench]"
+	for name in $(BENCH); do "$(BIN)/python" -m benchmarks.$$name "$(DATA_FOLDER)" || exit; done
 
 docs: setup
 	"$(BIN)/python" tools/settings_page.py > docs/settings.md
 
 # Needs uv. The lock is used as constraints, so one file serves every Python version and torch build.
 lock:
-	uv pip compile pyproject.toml --extra dev --universal --python-version 3.10 --no-annotate --no-header \
+	uv pip compile pyproject.toml --all-extras --universal --python-version 3.10 --no-annotate --no-header \
 		--constraint requirements/held.txt --output-file requirements/lock.txt
 
 clean:
@@ -52,7 +55,7 @@ endif
 .venv/interfaces-$(ROS): .venv/python-$(ROS) CMakeLists.txt $(wildcard msg/* srv/*)
 	rm -rf .venv/build
 	export PATH="$(BIN):$$PATH" AMENT_PREFIX_PATH="$${AMENT_PREFIX_PATH:-$(VENV)}" && \
-	cmake -S . -B .venv/build --log-level=WARNING -Wno-dev -DINTERFACES_ONLY=ON -DBUILD_TESTING=OFF \
+	cmake -S . -B .venv/build --log-level=WARNING -DINTERFACES_ONLY=ON -DBUILD_TESTING=OFF \
 		-DCMAKE_PREFIX_PATH="$(VENV)" -DCMAKE_INSTALL_PREFIX="$(VENV)" -DPython3_EXECUTABLE="$(BIN)/python" && \
 	cmake --build .venv/build --parallel 2 --target install > .venv/build/log
 	touch $@

@@ -19,7 +19,9 @@ import numpy as np
 import soundfile
 
 from multimodal_perception.binders import Modality, Observation
-from multimodal_perception.models.model import modality_of
+from multimodal_perception.encoders.codec import Codec
+from multimodal_perception.models.model import Model, modality_of
+from multimodal_perception.recordings.media import SOUND_SUFFIXES, read_picture, read_sound
 from multimodal_perception.senses import Excerpt, Sense, build_senses
 from multimodal_perception.senses.whiteboard import Whiteboard
 from multimodal_perception.settings import load_config, override
@@ -45,7 +47,7 @@ class Episodes:
 
 
 def modalities(senses: Sequence[str] = tuple(SENSES)) -> dict[str, Modality]:
-    return {name: modality_of(SENSES[name]) for name in senses}
+    return {name: modality_of(Codec(SENSES[name])) for name in senses}
 
 
 def digits(
@@ -83,7 +85,7 @@ def mnist(data: Path, part: str) -> tuple[Array, Array]:
 
 def heard(sense: Sense, samples: Array, rate: int) -> Array:
     """A whole recording's features."""
-    tracker = sense.tracker(60 * SECOND)
+    tracker = sense.tracker(600 * SECOND)
     tracker.add(Sound(SECOND, np.pad(samples, (rate, rate // 4)).astype(np.float32), rate))
     track = tracker.take("")
     start, end = 2 * SECOND, 2 * SECOND + len(samples) * SECOND // rate
@@ -132,3 +134,42 @@ def _stroke_features(data: Path, part: str, label: str, index: int) -> tuple[Arr
     board = Whiteboard(CONFIG.senses["vision"])
     board.read(cv2.polylines(image, lines, False, (20, 20, 20), 4, cv2.LINE_AA, 4))
     return motion, board.drawing.ravel()
+
+
+def animal_files(data: Path, kind: str, seed: int) -> tuple[list[Path], list[Path]]:
+    """`images` or `audio`: 70% of each class's files to learn from, and the rest. The folder's name is the label."""
+    random, train, test = np.random.default_rng(seed), [], []
+    for folder in sorted((data / "animals" / kind).iterdir()):
+        files = random.permutation(np.array(sorted(folder.iterdir()))).tolist()
+        train, test = train + files[: round(0.7 * len(files))], test + files[round(0.7 * len(files)) :]
+    return train, test
+
+
+def paired_by_class(pictures: Sequence[Path], sounds: Sequence[Path], seed: int) -> list[tuple[Path, Path]]:
+    """Each picture with some sound of its class, in a random order."""
+    random = np.random.default_rng(seed)
+    of_class = {
+        picture.parent.name: [each for each in sounds if each.parent.name == picture.parent.name]
+        for picture in pictures
+    }
+    return [
+        (picture, random.choice(np.array(of_class[picture.parent.name])))
+        for picture in random.permutation(np.array(pictures))
+    ]
+
+
+def pretrained_codes(files: Sequence[Path], out: Path) -> dict[Path, Array]:
+    """Each picture's or sound's code under the `natural` preset. They are kept for the next run."""
+    kept = out / "pretrained.npz"
+    codes = dict(np.load(kept)) if kept.exists() else {}
+    if new := [file for file in files if str(file) not in codes]:
+        model = Model(load_config("natural"))
+        for file in new:
+            if file.suffix in SOUND_SUFFIXES:
+                sound = read_sound(file)
+                codes[str(file)] = model.codecs["audio"].encode(heard(model.senses["audio"], sound.samples, sound.rate))
+            else:
+                codes[str(file)] = model.codecs["vision"].encode(model.senses["vision"].still(read_picture(file)))
+        out.mkdir(parents=True, exist_ok=True)
+        np.savez(kept, **codes)
+    return {file: codes[str(file)] for file in files}

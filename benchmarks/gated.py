@@ -20,6 +20,7 @@ from benchmarks.datasets import Episodes
 from benchmarks.pipeline import bag, labelled_episodes
 from multimodal_perception.binders import Modality
 from multimodal_perception.binders.gated import GatedBinder
+from multimodal_perception.encoders.codec import Codec
 from multimodal_perception.models.model import modality_of
 from multimodal_perception.senses import build_senses
 from multimodal_perception.settings import GatedSettings, load_config
@@ -227,7 +228,7 @@ def main() -> None:
         parts = parallel(
             delayed(icub_episodes)(given.data, given.out, *part) for part in [("train", 700), ("test", 300)]
         )
-        task = Task(*parts, {name: modality_of(sense) for name, sense in build_senses(PAPER).items()})
+        task = Task(*parts, {name: modality_of(Codec(sense)) for name, sense in build_senses(PAPER).items()})
         for settings in SETTINGS:
             sense_experiments("icub", [task] * min(len(half), 3), settings, out, parallel)
         draw_inferences(task, out)

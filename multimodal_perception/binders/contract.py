@@ -11,19 +11,19 @@ from multimodal_perception.encoders import Encoder
 from multimodal_perception.errors import UserError
 from multimodal_perception.signals.percept import UNKNOWN
 from multimodal_perception.signals.samples import Array
+from multimodal_perception.states import State
 
 Observation: TypeAlias = Mapping[str, Array]
 """The features of any senses that are present, by name."""
 
-State: TypeAlias = dict[str, Array]
-
 
 @dataclass(frozen=True)
 class Modality:
-    """All that a binder knows of a sense."""
+    """All that a binder knows of a sense. `echo` passes a code through the sense's decoder and encoder."""
 
     size: int
-    encode: Encoder = np.asarray
+    describe: Encoder = np.asarray
+    echo: Encoder = np.asarray
     is_picture: bool = False
 
 
@@ -39,7 +39,7 @@ class Belief:
 
 
 class Binder(ABC):
-    """Only `learn`, `finish` and `restore` change a binder. The same seed and episodes give the same binder."""
+    """Perceiving and imagining never change a binder. The same seed and episodes give the same binder."""
 
     def __init__(self, modalities: Mapping[str, Modality], settings: Any, seed: int) -> None:
         self.modalities, self.settings, self.seed = dict(modalities), settings, seed
@@ -76,6 +76,12 @@ class Binder(ABC):
 
     def finish(self) -> None:  # noqa: B027
         """The recordings have ended: do any learning without which the model would be of no use."""
+
+    def begin_sequence(self) -> None:  # noqa: B027
+        """The next episode does not follow straight on from the last."""
+
+    def follow(self, observation: Observation) -> None:  # noqa: B027
+        """Keep up with a sequence, without learning from it."""
 
     def merges(self) -> dict[int, int]:
         """For each concept that was merged away, the one that took it in."""

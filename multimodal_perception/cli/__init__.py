@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from multimodal_perception.cli import inspection, live, offline
+from multimodal_perception.cli import inspection, live, offline, training
 from multimodal_perception.errors import UserError
 
 app = typer.Typer(
@@ -15,7 +15,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (live.demo, offline.simulate, offline.replay, live.run, offline.evaluate, inspection.imagine):
+for command in (
+    live.demo,
+    offline.simulate,
+    offline.replay,
+    live.run,
+    offline.evaluate,
+    inspection.imagine,
+    training.train,
+):
     app.command()(command)
 
 

@@ -1,6 +1,7 @@
 """The commands that need no ROS."""
 
 import json
+import logging
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -63,6 +64,8 @@ def replay(
     check_outputs([out], [model_in])
     options.check_save(save)
     model = options.open_model(model_in, config, changes, binder, seed)
+    if advice := model.advice():
+        logging.warning(advice)
     senses = [name.strip() for name in only.split(",") if name.strip()]
     count = 0
     # One thread gives the same numbers on any machine size, and is no slower on matrices this small.

@@ -1,21 +1,36 @@
-"""Features to descriptors: vectors in which nearness means likeness."""
+"""Features to codes and back, and to descriptors: vectors in which nearness means likeness."""
 
 from collections.abc import Callable
 from typing import TypeAlias
 
+from multimodal_perception.encoders.codec import Codec
 from multimodal_perception.encoders.descriptors import describe_motion, describe_picture, describe_sound
+from multimodal_perception.encoders.pretrained import PictureEmbedding, SoundEmbedding
+from multimodal_perception.encoders.recurrent import SoundAutoencoder
+from multimodal_perception.encoders.vae import PictureAutoencoder
 from multimodal_perception.senses import AudioSense, JointsSense, Sense, VisionSense
+from multimodal_perception.settings.schema import AUTOENCODER
 from multimodal_perception.signals.samples import Array
 
 Encoder: TypeAlias = Callable[[Array], Array]
 
 
-def encoder_for(sense: Sense) -> Encoder:
+def codec_for(sense: Sense, seed: int) -> Codec:
+    match sense:
+        case VisionSense() if sense.settings.encoder:
+            return PictureAutoencoder(sense, seed) if sense.settings.encoder == AUTOENCODER else PictureEmbedding(sense)
+        case AudioSense() if sense.settings.encoder:
+            return SoundAutoencoder(sense, seed) if sense.settings.encoder == AUTOENCODER else SoundEmbedding(sense)
+    return Codec(sense)
+
+
+def descriptor_for(sense: Sense) -> Encoder:
+    """An encoder's codes describe themselves."""
     match sense:
         case JointsSense():
             return lambda features: describe_motion(sense.path(features))
-        case VisionSense():
+        case VisionSense() if not sense.settings.encoder:
             return lambda features: describe_picture(sense.planes(features))
-        case AudioSense():
+        case AudioSense() if not sense.settings.encoder:
             return lambda features: describe_sound(sense.levels(features))
-    return lambda features: features
+    return lambda code: code

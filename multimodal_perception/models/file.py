@@ -18,7 +18,7 @@ _KEY = "multimodal_perception"
 
 
 def save_model(model: Model, path: Path) -> None:
-    state = {key: value.copy(order="C") for key, value in model.binder.state().items()}
+    state = {key: value.copy(order="C") for key, value in model.state().items()}
     # Where a node keeps its models is that node's affair.
     content = {"config": model.config.model_dump(mode="json", exclude={"model"}), "names": list(model.names.items())}
     header = {"format": FORMAT_VERSION, "checksum": _checksum(content, state), **content}
@@ -48,7 +48,7 @@ def load_model(path: Path, config: Config | None = None) -> Model:
     if config is not None:
         check_compatible(saved, config, str(path))
     model = Model(saved if config is None else config.model_copy(update={"seed": saved.seed}))
-    model.binder.restore(state)
+    model.restore(state)
     model.names = dict(content["names"])
     return model
 

@@ -3,31 +3,39 @@
 from collections.abc import Sequence
 
 from multimodal_perception.binders import UNKNOWN, Modality, Observation, build_binder
-from multimodal_perception.encoders import encoder_for
+from multimodal_perception.encoders import codec_for, descriptor_for
+from multimodal_perception.encoders.codec import Codec
+from multimodal_perception.encoders.trainable import TrainableCodec
 from multimodal_perception.episodes import Episode
 from multimodal_perception.errors import UserError
-from multimodal_perception.senses import Sense, VisionSense, build_senses
+from multimodal_perception.senses import VisionSense, build_senses
 from multimodal_perception.settings import Config
 from multimodal_perception.signals.percept import Percept
 from multimodal_perception.signals.samples import SECOND, Rendering
+from multimodal_perception.states import State, nested, under
 
 MAX_NAME = 200
 
 
-def modality_of(sense: Sense) -> Modality:
-    return Modality(sense.size, encoder_for(sense), is_picture=isinstance(sense, VisionSense))
+def modality_of(codec: Codec) -> Modality:
+    return Modality(codec.size, descriptor_for(codec.sense), codec.echo, isinstance(codec.sense, VisionSense))
 
 
 class Model:
+    """Give it episodes in their order: for each one `perceive`, `learn`, or both."""
+
     def __init__(self, config: Config) -> None:
         self.config = config
         self.senses = build_senses(config)
-        modalities = {name: modality_of(sense) for name, sense in self.senses.items()}
-        self.binder = build_binder(config, modalities)
+        self.codecs = {name: codec_for(sense, config.seed) for name, sense in self.senses.items()}
+        self.binder = build_binder(config, {name: modality_of(codec) for name, codec in self.codecs.items()})
         self.names: dict[int, str] = {}
+        self._episode: Episode | None = None
+        self._codes: Observation = {}
+        self._learned = False
 
     def perceive(self, episode: Episode) -> Percept:
-        belief = self.binder.perceive(episode.features)
+        belief = self.binder.perceive(self._encode(episode))
         return Percept(
             start=episode.start / SECOND,
             end=episode.end / SECOND,
@@ -41,13 +49,53 @@ class Model:
         )
 
     def learn(self, episode: Episode) -> None:
-        self.binder.learn(episode.features)
+        codes = self._encode(episode)
+        self.binder.learn(codes)
+        self._learned = True
+        for name, code in codes.items():
+            self.codecs[name].remember(episode.features[name], code)
+
+    def reconstruct(self, episode: Episode) -> Observation:
+        """The codes of every sense that goes with this episode, for `render`."""
+        return self.binder.reconstruct(self._encode(episode))
 
     def imagine(self, class_id: int, parameters: Sequence[float] = ()) -> dict[str, Rendering]:
         return self.render(self.binder.imagine(self.current(class_id), parameters))
 
-    def render(self, observation: Observation) -> dict[str, Rendering]:
-        return {name: self.senses[name].render(features) for name, features in observation.items()}
+    def render(self, codes: Observation) -> dict[str, Rendering]:
+        return {name: self.codecs[name].render([code])[0] for name, code in codes.items()}
+
+    def advice(self) -> str | None:
+        raw = [
+            name for name, codec in self.codecs.items() if isinstance(codec, TrainableCodec) and not codec.is_trained
+        ]
+        return f"the autoencoders of {', '.join(raw)} are untrained; fit them first with `train`" if raw else None
+
+    def state(self) -> State:
+        state = nested("binder", self.binder.state())
+        for name, codec in self.codecs.items():
+            state |= nested(f"codecs/{name}", codec.state())
+        return state
+
+    def restore(self, state: State) -> None:
+        self.binder.restore(under("binder", state))
+        for name, codec in self.codecs.items():
+            codec.restore(under(f"codecs/{name}", state))
+
+    def _encode(self, episode: Episode) -> Observation:
+        """An episode that starts just as the last one ends goes on with its sequence."""
+        if episode is not self._episode:
+            continues = self._episode is not None and episode.start == self._episode.end
+            if not continues:
+                self.binder.begin_sequence()
+            elif not self._learned:
+                self.binder.follow(self._codes)
+            self._codes = {
+                name: self.codecs[name].encode(features, continues and name in self._codes)
+                for name, features in episode.features.items()
+            }
+            self._episode, self._learned = episode, False
+        return self._codes
 
     def current(self, class_id: int) -> int:
         """The concept that an id stands for now, after any merges."""

@@ -37,6 +37,8 @@ class BindingNode(ConfiguredNode):
         folder = ModelFolder(self._folder())
         self._learner = learner = Learner(self.config, folder, self._note_fault)
         self.get_logger().info(f"{len(learner.model.binder.concepts())} concepts; models are in {folder.path}")
+        if advice := learner.model.advice():
+            self.warn_once(advice)
 
         self._percepts = self.create_publisher(ros_type(PERCEPT), "percept", 500)
         self._progress = self.create_publisher(ros_type(PROGRESS), "progress", 10)
@@ -88,7 +90,7 @@ class BindingNode(ConfiguredNode):
         self._percepts.publish(model.perceive(episode).to_message(build))
         self._published += 1
         if self._watched():
-            self._show_senses(model.binder.reconstruct(episode.features), episode.end)
+            self._show_senses(model.reconstruct(episode), episode.end)
         self._learner.learn(episode)
 
     def _imagine(self, request: Any) -> str:
@@ -101,10 +103,10 @@ class BindingNode(ConfiguredNode):
         return [name for name, publisher in self._reconstructions.items() if publisher.get_subscription_count()]
 
     def _show_senses(self, imagined: Observation, stamp: int) -> list[str]:
-        shown = [name for name in self._watched() if name in imagined]
-        for name in shown:
-            self._reconstructions[name].publish(to_message(build, self._senses[name].render(imagined[name]), stamp))
-        return shown
+        shown = self._learner.model.render({name: imagined[name] for name in self._watched() if name in imagined})
+        for name, rendering in shown.items():
+            self._reconstructions[name].publish(to_message(build, rendering, stamp))
+        return list(shown)
 
     def _serve(self, name: str, type_name: str, action: Callable[[Any], str]) -> None:
         """A service that takes its turn on the learner's thread, while this one goes on taking features."""

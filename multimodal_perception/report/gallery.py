@@ -1,5 +1,6 @@
 """Pictures of what a model imagines."""
 
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -11,11 +12,11 @@ from multimodal_perception.models import Model
 from multimodal_perception.senses import AudioSense, JointsSense, Sense, VisionSense
 from multimodal_perception.signals.samples import Array
 
-_COLUMNS = 12
+_COLUMNS, _MOST = 12, 60
 
 
 def draw_gallery(model: Model, path: Path) -> None:
-    concepts = model.binder.concepts()
+    concepts = dict(sorted(Counter(model.binder.concepts()).most_common(_MOST)))
     columns, bands = max(min(len(concepts), _COLUMNS), 1), max(-(-len(concepts) // _COLUMNS), 1)
     figure = Figure(figsize=(1.25 * columns + 0.4, 1.3 * len(model.senses) * bands + 0.4), layout="constrained")
     grid = figure.add_gridspec(bands * len(model.senses), columns)
@@ -25,7 +26,7 @@ def draw_gallery(model: Model, path: Path) -> None:
         for row, (name, sense) in enumerate(model.senses.items()):
             axes = figure.add_subplot(grid[band * len(model.senses) + row, column], xticks=[], yticks=[])
             if name in imagined:
-                _draw(axes, sense, imagined[name])
+                _draw(axes, sense, model.codecs[name].decode(imagined[name]))
             if row == 0:
                 axes.set_title(f"{model.name_of(concept)}\n{count} episodes", fontsize=9, parse_math=False)
             if column == 0:
@@ -44,7 +45,7 @@ def draw_walk(model: Model, class_id: int, steps: int, path: Path) -> None:
         grid = panel.subplots(rows, columns, squeeze=False, subplot_kw={"xticks": [], "yticks": []})
         panel.subplots_adjust(0.03, 0.03, 0.97, 1 - 0.4 / figure.get_figheight(), 0.05, 0.05)
         for axes, each in zip(grid.flat, imagined, strict=True):
-            _draw(axes, model.senses[name], each[name])
+            _draw(axes, model.senses[name], model.codecs[name].decode(each[name]))
     _save(figure, path)
 
 

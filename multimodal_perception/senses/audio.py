@@ -1,26 +1,22 @@
 """Sounds from a microphone: mel frames, and voice activity against the running noise floor."""
 
 from collections import deque
-from functools import lru_cache
 from types import SimpleNamespace
 from typing import Any
 
 import librosa
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft
 
 from multimodal_perception.errors import BadMessage
 from multimodal_perception.senses.contract import Excerpt, Sense, Span, Tracker
+from multimodal_perception.senses.spectra import MIN_FREQUENCY, absolute_level, absolute_power, analysis
 from multimodal_perception.settings import AudioSettings
 from multimodal_perception.signals.decoding import to_sound
 from multimodal_perception.signals.samples import SECOND, Array, Sound, nanoseconds, stretch
 
-_MIN_FREQUENCY = 80.0
 _BLOCK = 0.1  # Seconds between updates of the noise floor.
 _FLOOR_BLOCKS = 30
 _SILENCE = 1e-13  # Power a hertz, a little above the noise of 16-bit samples.
-_RANGE = 45.0  # Decibels below the peak that the features keep.
 _EDGE = 30.0  # Decibels below the peak at which a sound begins and ends.
 _CLICK = 0.023  # Seconds. What is loud for no longer than this and one window is no sound.
 _PAUSE = nanoseconds(0.25)
@@ -30,7 +26,7 @@ _MAX_AMPLITUDE = 1e10
 
 
 class AudioSense(Sense):
-    """Features: mel levels from 0 to 1 (the peak) at each step, then the duration if it was stretched."""
+    """Features: mel levels from 0 to 1 at each step, then the duration if it was stretched."""
 
     settings: AudioSettings
 
@@ -56,42 +52,44 @@ class AudioSense(Sense):
         _, power = excerpt.active()
         if not len(power):
             return None
+        steps, decibels = self.settings.steps, self.settings.range
+        if self.settings.fit == "stream":
+            return absolute_level(
+                np.pad(power, ((max(steps - len(power), 0), 0), (0, 0)), mode="edge")[-steps:]
+            ).ravel()
         loudness = power.sum(axis=1)
         audible = np.flatnonzero(loudness >= loudness.max() * 10 ** (-_EDGE / 10))
         power = power[audible[0] : audible[-1] + 1]
-        level = np.log10(power / (power.max() + _SILENCE) + 10 ** (-_RANGE / 10)) * 10 / _RANGE + 1
-        steps = self.settings.steps
+        level = np.log10(power / (power.max() + _SILENCE) + 10 ** (-decibels / 10)) * 10 / decibels + 1
         if self.settings.fit == "pad":
             return librosa.util.fix_length(level, size=steps, axis=0).ravel().astype(np.float32)
         return np.append(stretch(level, steps), len(power) * self.settings.hop).astype(np.float32)
 
     def levels(self, features: Array) -> Array:
         """The mel spectrogram, as (steps, bands)."""
-        return features[: self.settings.steps * self.width].reshape(-1, self.width)
+        return features[: len(features) // self.width * self.width].reshape(-1, self.width)
+
+    def timed_levels(self, features: Array) -> Array:
+        """The same at its true length, with a row for each hop."""
+        levels = self.levels(features).clip(0)
+        if self.settings.fit == "stretch":
+            return stretch(levels, round(float(np.clip(features[-1], 0.1, 60)) / self.settings.hop))
+        audible = np.flatnonzero(levels.max(axis=1) > 0.05)
+        return levels[: audible[-1] + 1] if self.settings.fit == "pad" and len(audible) else levels
+
+    def centres(self) -> Array:
+        """The middle frequency of each band."""
+        return librosa.mel_frequencies(self.width + 2, fmin=MIN_FREQUENCY, fmax=self.settings.max_frequency)[1:-1]
 
     def render(self, features: Array) -> Sound:
         rate = 16_000 if self.settings.max_frequency <= 8_000 else 48_000
-        window, bands = _analysis(rate, self.settings)
-        level = self.levels(features).clip(0, 1)
-        if self.settings.fit == "stretch":
-            level = stretch(level, int(np.clip(features[-1], 0.1, 60) / self.settings.hop))
-        power = 10 ** ((level - 1) * _RANGE / 10) - 10 ** (-_RANGE / 10)
-        spectrum = np.sqrt(power.clip(0) @ (bands / bands.max(axis=0).clip(1e-30)).T)
-        samples = librosa.griffinlim(
-            spectrum.T, hop_length=round(rate * self.settings.hop), n_fft=len(window), init=None
+        frames, levels, decibels = analysis(rate, self.settings), self.timed_levels(features), self.settings.range
+        if self.settings.fit == "stream":
+            return Sound(0, frames.sound(frames.spread_out(absolute_power(levels))).clip(-1, 1), rate)
+        samples = frames.sound(
+            frames.spread_out(10 ** ((levels.clip(0, 1) - 1) * decibels / 10) - 10 ** (-decibels / 10))
         )
-        return Sound(0, (0.5 * samples / max(np.abs(samples).max(), 1e-9)).astype(np.float32), rate)
-
-
-@lru_cache(maxsize=8)
-def _analysis(rate: int, settings: AudioSettings) -> tuple[Array, Array]:
-    """The window, and the matrix from squared FFT bins to each band's power a hertz."""
-    length = 2 * round(rate * settings.window / 2)
-    window = np.hanning(length + 1)[:-1]
-    bands = librosa.filters.mel(
-        sr=rate, n_fft=length, n_mels=settings.mels, fmin=_MIN_FREQUENCY, fmax=settings.max_frequency, norm=1
-    )
-    return window.astype(np.float32), (bands.T / (rate * np.sum(window**2))).astype(np.float32)
+        return Sound(0, 0.5 * samples / max(np.abs(samples).max(), 1e-9), rate)
 
 
 class _AudioTracker(Tracker):
@@ -108,7 +106,7 @@ class _AudioTracker(Tracker):
         self._voice: Span | None = None
         self._loud_frames = 0
         self._loud_power: Any = 0.0
-        _analysis(48_000, settings)  # librosa takes seconds to load: not in a callback.
+        analysis(48_000, settings)  # librosa takes seconds to load: not in a callback.
 
     def add(self, sample: Sound) -> None:
         if not np.abs(sample.samples).max(initial=0) < _MAX_AMPLITUDE:
@@ -117,15 +115,14 @@ class _AudioTracker(Tracker):
             self._pending, self._rate = self._pending[:0], sample.rate
         self._end = sample.stamp + len(sample.samples) * SECOND // sample.rate
         self._pending = np.concatenate([self._pending, sample.samples], dtype=np.float32)
-        window, bands = _analysis(sample.rate, self._settings)
-        hop, count = round(sample.rate * self._settings.hop), round(_BLOCK / self._settings.hop)
-        block = len(window) + (count - 1) * hop
+        frames = analysis(sample.rate, self._settings)
+        window, hop, count = len(frames.window), frames.hop, round(_BLOCK / self._settings.hop)
+        block = window + (count - 1) * hop
         while len(self._pending) >= block:
-            frames = sliding_window_view(self._pending[:block], len(window))[::hop]
             # Jitter in the chunks' stamps must not turn time back.
-            first = max(self._end - (len(self._pending) - len(window) // 2) * SECOND // sample.rate, self.now + 1)
+            first = max(self._end - (len(self._pending) - window // 2) * SECOND // sample.rate, self.now + 1)
             stamps = [first + index * hop * SECOND // sample.rate for index in range(count)]
-            self._listen(stamps, np.abs(fft.rfft(frames * window)) ** 2 @ bands)
+            self._listen(stamps, frames.mel_power(self._pending[:block]))
             self._pending = self._pending[count * hop :]
 
     def decided(self) -> int:
@@ -142,7 +139,7 @@ class _AudioTracker(Tracker):
         quiet = len(self._blocks) // 4
         self._floor = np.partition(np.array(self._blocks), quiet, axis=0)[quiet] + _SILENCE
         self.stamps += stamps
-        self.rows.extend(np.maximum(power - 2 * self._floor, 0))
+        self.rows.extend(power if self._settings.fit == "stream" else np.maximum(power - 2 * self._floor, 0))
         self.now = stamps[-1]
         for index in np.flatnonzero((power / self._floor).mean(axis=1) > self._threshold):
             self._close(stamps[index])

@@ -46,6 +46,13 @@ class VisionSense(Sense):
         seen = np.flatnonzero((excerpt.stamps <= moment) & (excerpt.stamps >= moment - _FRESH))
         return excerpt.rows[seen[-1]].copy() if len(seen) else None
 
+    def still(self, pixels: Array) -> Array | None:
+        """The features of one picture, as if the camera had rested on it."""
+        tracker = self.tracker(_SCENERY)
+        for stamp in (0, _SNAPSHOT):
+            tracker.add(Picture(stamp, pixels))
+        return tracker.rows[-1] if tracker.rows else None
+
     def planes(self, features: Array) -> Array:
         """The picture, as (height, width, channels)."""
         return features.reshape(self.settings.size, self.settings.size, self._channels)

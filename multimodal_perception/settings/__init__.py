@@ -15,8 +15,10 @@ from multimodal_perception.settings.schema import (
     Config,
     EpisodeSettings,
     GatedSettings,
+    GwrSettings,
     JointsSettings,
     SenseSettings,
+    TrainingSettings,
     VisionSettings,
 )
 
@@ -27,8 +29,10 @@ __all__ = [
     "Config",
     "EpisodeSettings",
     "GatedSettings",
+    "GwrSettings",
     "JointsSettings",
     "SenseSettings",
+    "TrainingSettings",
     "VisionSettings",
     "check_compatible",
     "facts",

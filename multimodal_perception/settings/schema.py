@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, ClassVar, Literal, TypeAlias, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt, StringConstraints, field_validator
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, StringConstraints, field_validator, model_validator
 
 from multimodal_perception.signals.encoding import AUDIO_CHUNK, IMAGE, JOINT_STATE, JOINT_TRAJECTORY
 
@@ -10,6 +10,9 @@ ICUB_RIGHT_ARM = (
     "r_shoulder_pitch", "r_shoulder_roll", "r_shoulder_yaw", "r_elbow", "r_wrist_prosup", "r_wrist_pitch", "r_wrist_yaw"
 )  # fmt: skip
 
+AUTOENCODER = "autoencoder"
+
+_ENCODER = "`autoencoder`, which `train` fits; a pretrained model's Hugging Face name or folder; or empty for none."
 _TOPIC = "The input topic. In a recording, the only topic of a fitting type serves as well."
 
 
@@ -55,6 +58,7 @@ class VisionSettings(Section):
         shapes=True,
     )
     size: int = setting(32, "The side of the square picture that is kept.", "px", shapes=True, ge=8, le=128)
+    encoder: str = setting("", _ENCODER, shapes=True)
     region: tuple[float, float, float, float] = setting(
         (0.0, 0.0, 1.0, 1.0), "The part of the frame to look at: left, top, right, bottom.", "share"
     )
@@ -68,6 +72,12 @@ class VisionSettings(Section):
         if not (0 <= left < right <= 1 and 0 <= top < bottom <= 1):
             raise ValueError("it needs 0 <= left < right <= 1 and 0 <= top < bottom <= 1")
         return region
+
+    @model_validator(mode="after")
+    def _encodable(self) -> "VisionSettings":
+        if self.encoder == AUTOENCODER and self.size % 16:
+            raise ValueError("the autoencoder needs a size that is a multiple of 16")
+        return self
 
 
 class AudioSettings(Section):
@@ -89,11 +99,23 @@ class AudioSettings(Section):
     window: float = setting(0.032, "The length of a spectrogram frame.", "s", shapes=True, ge=0.02, le=0.2)
     hop: float = setting(0.01, "The time from one frame to the next.", "s", shapes=True, ge=0.005, le=0.05)
     steps: int = setting(32, "The length that a sound is brought to.", shapes=True, ge=4, le=1000)
-    fit: Literal["stretch", "pad"] = setting("stretch", "Resample a sound, or fill it up with silence.", shapes=True)
+    fit: Literal["stretch", "pad", "stream"] = setting(
+        "stretch",
+        "Resample a sound; fill it up with silence; or take its latest frames, at their true level.",
+        shapes=True,
+    )
+    range: float = setting(45.0, "How far below a sound's peak its features reach.", "dB", shapes=True, ge=10, le=120)
+    encoder: str = setting("", _ENCODER, shapes=True)
     max_frequency: float = setting(
         3800.0, "The top of the highest band. The default suits every recorder from 8 kHz.", "Hz", shapes=True, ge=1000
     )
     threshold: float = setting(6.0, "How far a sound must rise above the noise floor.", "dB", gt=0)
+
+    @model_validator(mode="after")
+    def _encodable(self) -> "AudioSettings":
+        if self.encoder == AUTOENCODER and (self.fit != "stream" or self.window > 0.1 or self.steps * self.hop > 0.3):
+            raise ValueError("the autoencoder needs `fit: stream`, a window up to 0.1 s, and steps x hop up to 0.3 s")
+        return self
 
 
 SenseSettings: TypeAlias = JointsSettings | VisionSettings | AudioSettings
@@ -145,6 +167,26 @@ class GatedSettings(Section):
     memory: int = setting(2000, "The most episodes kept for rehearsal.", shapes=True, ge=50, le=20_000)
 
 
+class GwrSettings(Section):
+    contexts: int = setting(3, "K, the temporal contexts of each neuron.", shapes=True, ge=0, le=16)
+    beta: float = setting(0.5, "The weight of the last winner in the global context.", gt=0, lt=1)
+    insertion: float = setting(0.01, "The activity below which a neuron is added.", gt=0, le=1)
+    habituated: float = setting(0.1, "The habituation below which a winner lets one be added.", gt=0)
+    winner_rate: float = setting(0.2, "The learning rate of the winner.", gt=0, le=1)
+    neighbour_rate: float = setting(0.003, "The learning rate of its neighbours.", ge=0, le=1)
+    max_age: int = setting(600, "The age at which an edge goes.", "steps", ge=1)
+    max_neurons: int = setting(20_000, "No neuron is added beyond this number.", ge=2, le=200_000)
+    expectation: bool = setting(True, "Also learn from each sense together with what it imagines of the others.")
+
+
+class TrainingSettings(Section):
+    epochs: int = setting(200, "The most epochs that `train` gives an encoder.", ge=1)
+    patience: int = setting(8, "It stops after this many epochs with no gain on a held-out tenth.", ge=1)
+    batch: int = setting(32, "The examples in a step.", ge=1, le=4096)
+    rate: float = setting(0.002, "Adam's learning rate. It halves for each two epochs with no gain.", gt=0, le=1)
+    device: Literal["auto", "cpu"] = setting("auto", "`auto` trains on a GPU when there is one.")
+
+
 class ModelSettings(Section):
     folder: str = setting(
         "", "The only folder that the live node uses. Empty is `$ROS_HOME/multimodal_perception/<namespace>`."
@@ -159,8 +201,10 @@ class ModelSettings(Section):
 class Config(Section):
     senses: dict[SenseName, Annotated[SenseSettings, Field(discriminator="kind")]] = Field(min_length=1)
     episodes: EpisodeSettings = EpisodeSettings()
-    binder: Literal["concept", "gated"] = setting("concept", "The learner.", shapes=True)
+    binder: Literal["concept", "gated", "gwr"] = setting("concept", "The learner.", shapes=True)
     seed: int = setting(0, "The seed of a new model.", ge=0, lt=2**32)
     concept: ConceptSettings = ConceptSettings()
     gated: GatedSettings = GatedSettings()
+    gwr: GwrSettings = GwrSettings()
+    training: TrainingSettings = TrainingSettings()
     model: ModelSettings = ModelSettings()

@@ -13,9 +13,9 @@ from multimodal_perception.binders.concept.views import View
 from multimodal_perception.binders.contract import UNKNOWN, Belief, Binder, Modality, Observation, State
 from multimodal_perception.binders.evidence import combine, disagreement, novelty_of
 from multimodal_perception.binders.memory import Memory
-from multimodal_perception.binders.state import nested, restored, state_of, under
 from multimodal_perception.settings import ConceptSettings
 from multimodal_perception.signals.samples import Array
+from multimodal_perception.states import nested, restored, state_of, under
 
 # Up to this many episodes, consolidate after every so many. The cost of one is bounded by the memory's size.
 _SCHEDULE = ((100, 10), (400, 20), (1000, 50), (float("inf"), 100))
@@ -72,7 +72,7 @@ class ConceptBinder(Binder):
         return {name: chart.at(point).numpy() for name, chart in self._charts[class_id].items()}
 
     def _describe(self, observation: Observation) -> dict[str, Array]:
-        return {name: self.modalities[name].encode(value).astype(np.float32) for name, value in observation.items()}
+        return {name: self.modalities[name].describe(value).astype(np.float32) for name, value in observation.items()}
 
     def _consolidate(self, random: np.random.Generator) -> None:
         memory = self._memory

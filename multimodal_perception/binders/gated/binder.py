@@ -11,9 +11,9 @@ from multimodal_perception.binders.evidence import disagreement, novelty_of
 from multimodal_perception.binders.gated.network import BySense, GatedNetwork
 from multimodal_perception.binders.gated.training import Trainer
 from multimodal_perception.binders.memory import Memory
-from multimodal_perception.binders.state import nested, restore_training, state_of_training, under
 from multimodal_perception.settings import GatedSettings
 from multimodal_perception.signals.samples import Array
+from multimodal_perception.states import nested, restore_training, state_of_training, under
 
 _MIN_EPISODES = 10  # Of a sense, to fit its normaliser.
 _REVIEW_EVERY = 100  # Steps.

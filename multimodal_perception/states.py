@@ -1,15 +1,16 @@
-"""Dataclasses of tensors to and from the flat arrays of a model file.
+"""Dataclasses of tensors, and networks, to and from the flat arrays of a model file.
 
 Their tensors must be contiguous, as restored ones are: another layout rounds differently.
 """
 
 from dataclasses import fields
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import torch
 
-from multimodal_perception.binders.contract import State
+from multimodal_perception.signals.samples import Array
 
+State: TypeAlias = dict[str, Array]
 Part = TypeVar("Part")
 
 

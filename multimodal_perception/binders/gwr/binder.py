@@ -1,0 +1,123 @@
+"""The Gamma-GWR as a binder, with expectation learning (equations 6 and 7)."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from multimodal_perception.binders.contract import UNKNOWN, Belief, Binder, Modality, Observation, State
+from multimodal_perception.binders.evidence import novelty_of
+from multimodal_perception.binders.gwr.network import GammaGwr
+from multimodal_perception.binders.gwr.neurons import Match
+from multimodal_perception.binders.gwr.space import Space
+from multimodal_perception.settings import GwrSettings
+from multimodal_perception.signals.samples import Array
+from multimodal_perception.states import nested, under
+
+_PERCEIVED = ""  # The key of the real stream, beside those of the streams in which one sense imagines the rest.
+_DIMENSIONS = 2
+
+
+class GwrBinder(Binder):
+    """A class is a neuron. Its parameters are how far the input lies towards its two nearest neighbours."""
+
+    settings: GwrSettings
+
+    def __init__(self, modalities: Mapping[str, Modality], settings: GwrSettings, seed: int) -> None:
+        super().__init__(modalities, settings, seed)
+        self.space = Space(modalities)
+        self.network = GammaGwr(self.space.width, settings)
+        self._winners: dict[str, int] = {}  # The previous one in each stream.
+
+    @property
+    def dimensions(self) -> int:
+        return _DIMENSIONS
+
+    def concepts(self) -> dict[int, int]:
+        return dict(self.network.wins)
+
+    def begin_sequence(self) -> None:
+        self._winners = {}
+
+    def follow(self, observation: Observation) -> None:
+        if len(self.network.neurons) >= 2:
+            self._winners = {_PERCEIVED: self._match(self._checked(observation)).best}
+
+    def reconstruct(self, observation: Observation) -> Observation:
+        """Equation 7: the winner's own weights."""
+        if len(self.network.neurons) < 2:
+            return {}
+        return self._imagine(self._match(self._checked(observation)).best, None)
+
+    def sequence(self, class_id: int, length: int) -> list[int]:
+        """The neurons that follow one, by the temporal synapses. It ends early where they do."""
+        self.imagine(class_id)
+        neurons = [class_id]
+        while len(neurons) < length and (following := self.network.successor(neurons[-1])) is not None:
+            neurons.append(following)
+        return neurons
+
+    def _learn(self, observation: Observation) -> None:
+        network = self.network
+        if self.space.note(observation):
+            gain, shift = self.space.refit()
+            vectors = network.neurons.get(network.neurons.ids)
+            network.neurons.put(network.neurons.ids, gain * vectors + shift * vectors.any(axis=2, keepdims=True))
+        previous = self._winners.get(_PERCEIVED)
+        self._learn_pair(observation, _PERCEIVED)
+        network.link(previous, self._winners[_PERCEIVED])
+        if self.settings.expectation and len(observation) > 1 and len(network.neurons) >= 2:
+            for name, features in observation.items():
+                self._learn_pair({name: features}, name)
+
+    def _learn_pair(self, perceived: Observation, stream: str) -> None:
+        """Learn from what was perceived, together with what is expected of the other senses."""
+        if len(perceived) < len(self.modalities) and len(self.network.neurons) >= 2:
+            expected = self._imagine(self._match(perceived, stream).best, None)
+            echoes = {name: self.modalities[name].echo(x) for name, x in expected.items() if name not in perceived}
+            perceived = {**perceived, **echoes}
+        self._winners[stream] = self.network.learn(self.space.join(perceived), self._winners.get(stream))
+
+    def _match(self, observation: Observation, stream: str = _PERCEIVED) -> Match:
+        query = self.network.query(self.space.join(observation), self._winners.get(stream))
+        return self.network.match(query, self.space.mask(observation))
+
+    def _perceive(self, observation: Observation) -> Belief:
+        if len(self.network.neurons) < 2:
+            return Belief()
+        best, distance, _, second_distance = self._match(observation)
+        # The distance at which a neuron would be inserted, for this share of the senses.
+        limit = -math.log(self.settings.insertion) * len(observation) / len(self.modalities) + 1e-9
+        apart = sum(self._match({name: features}).distance for name, features in observation.items())
+        mask = self.space.mask(observation)
+        offset = (self.space.join(observation) - self.network.neurons[best][0]) * mask
+        parameters = np.linalg.lstsq((self._axes(best) * mask).T, offset, rcond=1e-3)[0].clip(-1, 1)
+        return Belief(
+            class_id=best,
+            confidence=(second_distance + 1e-9) / (distance + second_distance + 2e-9),
+            parameters=tuple(parameters.tolist()),
+            novelty=novelty_of(distance / limit / 1.5),
+            surprise=1 - math.exp(-max(distance - apart, 0) / limit),
+        )
+
+    def _imagine(self, class_id: int, parameters: Array | None) -> Observation:
+        weight = self.network.neurons[class_id][0]
+        return self.space.split(weight if parameters is None else weight + parameters @ self._axes(class_id))
+
+    def _axes(self, neuron: int) -> Array:
+        neurons = self.network.neurons
+        ways = neurons.get(list(self.network.edges[neuron]))[0] - neurons[neuron][0]
+        nearest = ways[np.argsort(np.square(ways).sum(axis=1))[:_DIMENSIONS]]
+        return np.vstack([nearest, np.zeros((_DIMENSIONS - len(nearest), ways.shape[1]), np.float32)])
+
+    def _extent(self, class_id: int) -> tuple[Array, Array]:
+        return np.full(_DIMENSIONS, -0.5), np.full(_DIMENSIONS, 0.5)
+
+    def state(self) -> State:
+        winners = np.array([self._winners.get(stream, UNKNOWN) for stream in (_PERCEIVED, *self.modalities)])
+        return {"winners": winners} | nested("network", self.network.state()) | nested("space", self.space.state())
+
+    def restore(self, state: State) -> None:
+        self._winners = dict(zip((_PERCEIVED, *self.modalities), state["winners"].tolist(), strict=True))
+        self.network.restore(under("network", state))
+        self.space.restore(under("space", state))
