@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 # A sourced ROS comes first. Without one, the Jazzy wheels go into the virtual environment.
 ROS := $(or $(ROS_DISTRO),wheels)
 DATA_FOLDER = $(or $(DATA),$(error Name the folder of the real data: make $@ DATA=DIR))
-BENCH ?= pipeline gated expectation search
+BENCH ?= pipeline concept gated expectation search
 
 .PHONY: setup demo test lint test-install test-data bench docs lock clean
 

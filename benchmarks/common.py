@@ -18,7 +18,7 @@ def arguments(description: str | None, seeds: int) -> argparse.ArgumentParser:
 
 def spread(values: Iterable[float], digits: int = 3) -> str:
     """The median, with the range."""
-    low, middle, high = np.percentile(list(values), [0, 50, 100])
+    low, middle, high = np.percentile(np.array(list(values), float), [0, 50, 100])
     return f"{middle:.{digits}f} ({low:.{digits}f} to {high:.{digits}f})"
 
 

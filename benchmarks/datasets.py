@@ -20,6 +20,7 @@ import soundfile
 
 from multimodal_perception.binders import Modality, Observation
 from multimodal_perception.encoders.codec import Codec
+from multimodal_perception.files import replacing
 from multimodal_perception.models.model import Model, modality_of
 from multimodal_perception.recordings.media import SOUND_SUFFIXES, read_picture, read_sound
 from multimodal_perception.senses import Excerpt, Sense, build_senses
@@ -38,6 +39,7 @@ _TAKES = {"train": range(10, 50), "test": range(10), "fit": range(20, 50), "chec
 class Episodes:
     things: list[dict[str, Array]]
     labels: Array
+    words: Sequence[Path] = ()
 
     def only(self, senses: Sequence[str]) -> list[Observation]:
         return [{name: thing[name] for name in senses if name in thing} for thing in self.things]
@@ -57,6 +59,7 @@ def digits(
     random = np.random.default_rng(seed)
     pictures, picture_labels = mnist(data, part) if mixed else (np.empty(0), np.empty(0))
     things: list[dict[str, Array]] = [{} for _ in labels]
+    spoken = [Path()] * len(labels)
     for label in np.unique(labels):
         places = np.flatnonzero(labels == label)
         glyphs, words = _glyphs(data, part)[str(label)], _recordings(data, part, label, speakers)
@@ -66,7 +69,8 @@ def digits(
             motion, picture = _stroke_features(data, part, str(label), glyph)
             picture = cv2.resize(pictures[unrelated[index]][2:26, 2:26], (32, 32)).ravel() if mixed else picture
             things[place] = {"joints": motion, "vision": picture, "audio": word_features(words[word])}
-    return Episodes(things, labels)
+            spoken[place] = words[word]
+    return Episodes(things, labels, spoken)
 
 
 def balanced(count: int, seed: int, classes: int = 10) -> Array:
@@ -160,8 +164,7 @@ def paired_by_class(pictures: Sequence[Path], sounds: Sequence[Path], seed: int)
 
 def pretrained_codes(files: Sequence[Path], out: Path) -> dict[Path, Array]:
     """Each picture's or sound's code under the `natural` preset. They are kept for the next run."""
-    kept = out / "pretrained.npz"
-    codes = dict(np.load(kept)) if kept.exists() else {}
+    kept, codes = out / "pretrained.npz", _kept_codes(out / "pretrained.npz")
     if new := [file for file in files if str(file) not in codes]:
         model = Model(load_config("natural"))
         for file in new:
@@ -170,6 +173,11 @@ def pretrained_codes(files: Sequence[Path], out: Path) -> dict[Path, Array]:
                 codes[str(file)] = model.codecs["audio"].encode(heard(model.senses["audio"], sound.samples, sound.rate))
             else:
                 codes[str(file)] = model.codecs["vision"].encode(model.senses["vision"].still(read_picture(file)))
-        out.mkdir(parents=True, exist_ok=True)
-        np.savez(kept, **codes)
+        with replacing(kept) as partial, partial.open("wb") as target:
+            np.savez(target, **codes)
     return {file: codes[str(file)] for file in files}
+
+
+@cache
+def _kept_codes(path: Path) -> dict[str, Array]:
+    return dict(np.load(path)) if path.exists() else {}

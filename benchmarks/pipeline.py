@@ -81,7 +81,7 @@ def cost(path: Path) -> tuple[float, float]:
 
 def main() -> None:
     parser = arguments(__doc__, seeds=5)
-    parser.add_argument("--binders", nargs="*", default=["concept"])
+    parser.add_argument("--binders", nargs="*", default=["concept", "gated", "gwr"])
     parser.add_argument("--no-timing", action="store_true")
     given = parser.parse_args()
     make, parallel = partial(bag, given.data, given.out), Parallel(given.jobs)

@@ -25,5 +25,11 @@ float32 novelty
 # How badly the senses disagree [0, 1]. It is 0 for a single sense.
 float32 surprise
 
+# When surprise is over a half, the sense that does not fit the others. Otherwise empty.
+string odd_sense
+
+# Retired ids that now mean this concept.
+int32[] absorbed
+
 # The senses that the episode held.
 string[] observed

@@ -14,11 +14,11 @@ State: TypeAlias = dict[str, Array]
 Part = TypeVar("Part")
 
 
-def nested(prefix: str, state: State) -> State:
+def nested(prefix: str, state: dict[str, Part]) -> dict[str, Part]:
     return {f"{prefix}/{key}": value for key, value in state.items()}
 
 
-def under(prefix: str, state: State) -> State:
+def under(prefix: str, state: dict[str, Part]) -> dict[str, Part]:
     return {key.removeprefix(f"{prefix}/"): value for key, value in state.items() if key.startswith(f"{prefix}/")}
 
 

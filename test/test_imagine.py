@@ -7,12 +7,15 @@ from multimodal_perception.models import load_model
 
 
 def test_a_concept_is_written_as_files(taught, tmp_path):
-    cli("imagine", taught, "concept_0", "--parameters", "1,0,0,0", "--walk", 3, "--out", tmp_path)
-    assert np.ptp(cv2.imread(str(tmp_path / "concept_0_vision.png"))) > 100
-    assert np.ptp(soundfile.read(tmp_path / "concept_0_audio.wav")[0]) > 0.5
-    assert np.loadtxt(tmp_path / "concept_0_joints.csv", delimiter=",", skiprows=1).shape == (49, 8)
-    assert cv2.imread(str(tmp_path / "concept_0-walk.png")).std() > 10
-    assert "the concepts are concept_0" in cli("imagine", taught, "cat", ok=False).stderr
+    binder = load_model(taught).binder
+    concept = min(binder.concepts())
+    name, point = f"concept_{concept}", ",".join("1" * binder.dimensions(concept))
+    cli("imagine", taught, name, "--parameters", point, "--walk", 3, "--out", tmp_path)
+    assert np.ptp(cv2.imread(str(tmp_path / f"{name}_vision.png"))) > 100
+    assert np.ptp(soundfile.read(tmp_path / f"{name}_audio.wav")[0]) > 0.5
+    assert np.loadtxt(tmp_path / f"{name}_joints.csv", delimiter=",", skiprows=1).shape == (49, 8)
+    assert cv2.imread(str(tmp_path / f"{name}-walk.png")).std() > 10
+    assert f"the concepts are {name}" in cli("imagine", taught, "cat", ok=False).stderr
 
 
 def test_the_first_papers_preset_runs_on_its_own_layout(tmp_path):

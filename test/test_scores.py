@@ -61,6 +61,6 @@ def test_percepts_are_read_back_from_every_format(tmp_path, suffix):
     path = tmp_path / f"percepts{suffix}"
     for _ in range(2):
         with percept_writer(path) as write:
-            write(Percept(1.5, 2.5, -1, "=1+1", 0.5, [0.25], 0.1, 0.2, ["vision"]))
+            write(Percept(1.5, 2.5, -1, "=1+1", 0.5, [0.25], 0.1, 0.2, ["vision"], "", [3]))
     assert read_verdicts(path) == [Verdict(1.5, 2.5, -1)]
     assert (b"'=1+1" in path.read_bytes()) == (suffix == ".csv")

@@ -36,6 +36,7 @@ class Belief:
     parameters: tuple[float, ...] = ()
     novelty: float = 1.0
     surprise: float = 0.0
+    odd_sense: str = ""
 
 
 class Binder(ABC):
@@ -60,8 +61,8 @@ class Binder(ABC):
         """The senses at a point on a concept's manifold, or with no parameters at its prototype."""
         if class_id not in self.concepts():
             raise UserError(f"there is no concept {class_id}; the concepts are {sorted(self.concepts())}")
-        if len(parameters) not in (0, self.dimensions) or not np.isfinite(parameters).all():
-            raise UserError(f"a concept takes {self.dimensions} finite parameters or none, not {list(parameters)}")
+        if len(parameters) not in (0, self.dimensions(class_id)) or not np.isfinite(parameters).all():
+            raise UserError(f"concept {class_id} takes {self.dimensions(class_id)} finite parameters, or none")
         return self._imagine(class_id, np.array(parameters, np.float32) if len(parameters) else None)
 
     def walk(self, class_id: int, steps: int) -> Array:
@@ -84,13 +85,12 @@ class Binder(ABC):
         """Keep up with a sequence, without learning from it."""
 
     def merges(self) -> dict[int, int]:
-        """For each concept that was merged away, the one that took it in."""
+        """For each retired id, the concept that took in most of its episodes."""
         return {}
 
-    @property
     @abstractmethod
-    def dimensions(self) -> int:
-        """The number of manifold parameters."""
+    def dimensions(self, class_id: int) -> int:
+        """The number of a concept's manifold parameters."""
 
     @abstractmethod
     def concepts(self) -> dict[int, int]:
@@ -113,7 +113,7 @@ class Binder(ABC):
     def _imagine(self, class_id: int, parameters: Array | None) -> Observation: ...
 
     def _extent(self, class_id: int) -> tuple[Array, Array]:
-        return np.full(self.dimensions, -2.0), np.full(self.dimensions, 2.0)
+        return np.full(self.dimensions(class_id), -2.0), np.full(self.dimensions(class_id), 2.0)
 
     def _checked(self, observation: Observation) -> Observation:
         if not observation or observation.keys() - self.modalities.keys():

@@ -1,6 +1,6 @@
 """From each sense's regression scores to one calibrated belief about the concept."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import torch
 from torch import Tensor
@@ -32,12 +32,16 @@ def combine(opinions: Sequence[Tensor], prior: Tensor) -> Tensor:
     return torch.softmax(prior.log() + (torch.stack(list(opinions)) / prior).log().sum(dim=0), dim=-1)
 
 
-def disagreement(opinions: Sequence[Tensor], prior: Tensor) -> float:
-    """For the sense that fits worst: the probability that it is about something else."""
+def disagreement(opinions: Mapping[str, Tensor], prior: Tensor) -> tuple[float, str]:
+    """The probability that the sense which fits worst is about something else; and its name, if that is likely."""
     if len(opinions) < 2:
-        return 0.0
-    others = (combine([*opinions[:index], *opinions[index + 1 :]], prior) for index in range(len(opinions)))
-    return max(float(_SLIP / (_SLIP + (one * rest / prior).sum())) for one, rest in zip(opinions, others, strict=True))
+        return 0.0, ""
+    fits = {
+        name: float((one * combine([rest for key, rest in opinions.items() if key != name], prior) / prior).sum())
+        for name, one in opinions.items()
+    }
+    odd = min(fits, key=fits.__getitem__)
+    return _SLIP / (_SLIP + fits[odd]), odd if fits[odd] < _SLIP else ""
 
 
 def novelty_of(strangeness: float) -> float:

@@ -9,6 +9,8 @@ from torch import Tensor
 from multimodal_perception.binders.contract import UNKNOWN, Observation, State
 from multimodal_perception.signals.samples import Array
 
+_FEW = 30
+
 
 class Memory:
     """When it is full, an episode of the commonest class makes room, so that rare and old classes stay."""
@@ -16,6 +18,7 @@ class Memory:
     def __init__(self, capacity: int) -> None:
         self._capacity = capacity
         self._episodes: list[Observation] = []
+        self._fingerprints: list[int] = []
         self.labels = np.empty(0, np.int64)
         self.seen = 0
 
@@ -24,13 +27,21 @@ class Memory:
 
     def add(self, episode: Observation, label: int, random: np.random.Generator) -> None:
         self.seen += 1
+        fingerprint = _fingerprint(episode)
+        # A recording that is played again is no new evidence. But in a world of a few things, repeats are all there is.
+        if fingerprint in self._fingerprints and len(set(self._fingerprints)) >= _FEW:
+            return
         if len(self) < self._capacity:
             self._episodes.append(episode)
+            self._fingerprints.append(fingerprint)
             self.labels = np.append(self.labels, label)
         else:
             commonest = np.bincount(self.labels - UNKNOWN).argmax() + UNKNOWN
             place = random.choice(np.flatnonzero(self.labels == commonest))
-            self._episodes[place], self.labels[place] = episode, label
+            self._episodes[place], self._fingerprints[place], self.labels[place] = episode, fingerprint, label
+
+    def of_class(self, label: int) -> list[Observation]:
+        return [self._episodes[place] for place in np.flatnonzero(self.labels == label)]
 
     def table(self, key: str) -> tuple[Tensor, Tensor]:
         """Which episodes hold `key`, and its values in those."""
@@ -50,4 +61,8 @@ class Memory:
         for key in (name.removeprefix("rows/") for name in state if name.startswith("rows/")):
             for place, row in zip(np.flatnonzero(state[f"present/{key}"]), state[f"rows/{key}"], strict=True):
                 episodes[place][key] = row.copy()
-        self._episodes = list(episodes)
+        self._episodes, self._fingerprints = list(episodes), [_fingerprint(episode) for episode in episodes]
+
+
+def _fingerprint(episode: Observation) -> int:
+    return hash(frozenset((key, value.tobytes()) for key, value in episode.items()))

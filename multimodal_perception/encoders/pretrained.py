@@ -15,6 +15,7 @@ from multimodal_perception.senses import AudioSense, VisionSense
 from multimodal_perception.signals.samples import Array, stretch
 
 _IMAGENET_MEAN, _IMAGENET_SPREAD = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
+_FOCUS = 4.6  # Weighs each moment by its amplitude.
 _WHISPER_HOP, _WHISPER_PEAK, _WHISPER_DECIBELS = 0.01, 1.2, 40
 
 
@@ -56,14 +57,14 @@ class PictureEmbedding(ExemplarCodec):
 
 
 class SoundEmbedding(ExemplarCodec):
-    """Each layer of Whisper's encoder, averaged over time. It is run on the sound alone, not padded to 30 s."""
+    """Each layer of Whisper's encoder, averaged over all the sound and over its loud part. It is not padded to 30 s."""
 
     sense: AudioSense
 
     def __init__(self, sense: AudioSense) -> None:
         self._encoder = _load(sense.settings.encoder, ("whisper",)).encoder
         config = self._encoder.config
-        super().__init__(sense, config.d_model * (config.encoder_layers + 1))
+        super().__init__(sense, 2 * config.d_model * (config.encoder_layers + 1))
         self._centres = librosa.mel_frequencies(config.num_mel_bins + 2, fmax=8000)[1:-1]
 
     def encode(self, features: Array, continues: bool = False) -> Array:
@@ -79,6 +80,7 @@ class SoundEmbedding(ExemplarCodec):
         for layer in encoder.layers:
             layers.append(layer(layers[-1], None))
         layers[0] = hidden
+        loudness = torch.softmax(_FOCUS * mels[0, :, ::2].amax(dim=0), dim=0)
+        means = torch.cat([torch.cat(layers).mean(dim=1), loudness @ torch.cat(layers)])
         # A few units are far larger than the rest; the root keeps them from being all that counts.
-        means = torch.cat(layers).mean(dim=1)
         return normalize(means.sign() * means.abs().sqrt()).flatten().numpy()

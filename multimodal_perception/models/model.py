@@ -1,6 +1,9 @@
 """What has been learned, in the terms that users see."""
 
 from collections.abc import Sequence
+from itertools import count, takewhile
+
+import numpy as np
 
 from multimodal_perception.binders import UNKNOWN, Modality, Observation, build_binder
 from multimodal_perception.encoders import codec_for, descriptor_for
@@ -14,7 +17,7 @@ from multimodal_perception.signals.percept import Percept
 from multimodal_perception.signals.samples import SECOND, Rendering
 from multimodal_perception.states import State, nested, under
 
-MAX_NAME = 200
+MAX_NAME, MAX_NAMED_EPISODES = 200, 500
 
 
 def modality_of(codec: Codec) -> Modality:
@@ -30,6 +33,8 @@ class Model:
         self.codecs = {name: codec_for(sense, config.seed) for name, sense in self.senses.items()}
         self.binder = build_binder(config, {name: modality_of(codec) for name, codec in self.codecs.items()})
         self.names: dict[int, str] = {}
+        self._named_episodes: list[tuple[Observation, str]] = []
+        self._taught: tuple[dict[int, int], dict[int, str]] = {}, {}
         self._episode: Episode | None = None
         self._codes: Observation = {}
         self._learned = False
@@ -46,6 +51,8 @@ class Model:
             novelty=belief.novelty,
             surprise=belief.surprise,
             observed=list(episode.features),
+            odd_sense=belief.odd_sense,
+            absorbed=self._absorbed(belief.class_id),
         )
 
     def learn(self, episode: Episode) -> None:
@@ -75,12 +82,19 @@ class Model:
         state = nested("binder", self.binder.state())
         for name, codec in self.codecs.items():
             state |= nested(f"codecs/{name}", codec.state())
+        for index, (codes, name) in enumerate(self._named_episodes):
+            state |= nested(f"named/{index}/codes", dict(codes)) | {
+                f"named/{index}/name": np.frombuffer(name.encode(), np.uint8)
+            }
         return state
 
     def restore(self, state: State) -> None:
         self.binder.restore(under("binder", state))
         for name, codec in self.codecs.items():
             codec.restore(under(f"codecs/{name}", state))
+        parts = takewhile(bool, (under(f"named/{index}", state) for index in count()))
+        self._named_episodes = [(under("codes", part), part["name"].tobytes().decode()) for part in parts]
+        self._taught = {}, {}
 
     def _encode(self, episode: Episode) -> Observation:
         """An episode that starts just as the last one ends goes on with its sequence."""
@@ -112,13 +126,37 @@ class Model:
     def name(self, class_id: int, name: str) -> None:
         if self.current(class_id) not in self.binder.concepts():
             raise UserError(f"there is no concept {class_id}; the concepts are {sorted(self.binder.concepts())}")
-        if not name.strip() or len(name) > MAX_NAME or not name.isprintable():
-            raise UserError(f"a name is one line of 1 to {MAX_NAME} printable characters")
-        self.names[self.current(class_id)] = name
+        self.names[self.current(class_id)] = _checked(name)
+
+    def name_episode(self, name: str) -> None:
+        """Name the latest episode's concept. The name stays with the episode, through births, splits and merges."""
+        if self._episode is None:
+            raise UserError("there has been no episode to name")
+        if len(self._named_episodes) >= MAX_NAMED_EPISODES:
+            raise UserError(f"{MAX_NAMED_EPISODES} episodes have been named already; name the concept by its id")
+        self._named_episodes.append((self._codes, _checked(name)))
+        self.names.pop(self.binder.perceive(self._codes).class_id, None)
+        self._taught = {}, {}
 
     def name_of(self, class_id: int) -> str:
-        """A concept with no name of its own takes that of one it has absorbed."""
+        """Its own name; or else that of one of its episodes, or of a concept that it has absorbed."""
         if class_id == UNKNOWN:
             return "unknown"
-        absorbed = [gone for gone, heir in self.binder.merges().items() if heir == class_id]
-        return next((self.names[each] for each in [class_id, *absorbed] if each in self.names), f"concept_{class_id}")
+        if self._named_episodes and self._taught[0] != (concepts := self.binder.concepts()):
+            self._taught = (
+                concepts,
+                {self.binder.perceive(codes).class_id: name for codes, name in self._named_episodes},
+            )
+        names = self._taught[1] | self.names
+        return next(
+            (names[each] for each in [class_id, *self._absorbed(class_id)] if each in names), f"concept_{class_id}"
+        )
+
+    def _absorbed(self, class_id: int) -> list[int]:
+        return [gone for gone, heir in self.binder.merges().items() if heir == class_id]
+
+
+def _checked(name: str) -> str:
+    if not name.strip() or len(name) > MAX_NAME or not name.isprintable():
+        raise UserError(f"a name is one line of 1 to {MAX_NAME} printable characters")
+    return name

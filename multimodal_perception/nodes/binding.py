@@ -22,6 +22,7 @@ from multimodal_perception.senses import build_senses
 from multimodal_perception.signals.encoding import to_message
 from multimodal_perception.signals.percept import PERCEPT
 
+_MERGE = "multimodal_perception/msg/Merge"
 _OURS, _STANDARD = "multimodal_perception/srv", "std_srvs/srv"
 
 
@@ -41,6 +42,7 @@ class BindingNode(ConfiguredNode):
             self.warn_once(advice)
 
         self._percepts = self.create_publisher(ros_type(PERCEPT), "percept", 500)
+        self._merges = self.create_publisher(ros_type(_MERGE), "merges", 100)
         self._progress = self.create_publisher(ros_type(PROGRESS), "progress", 10)
         self._reconstructions = {
             name: self.create_publisher(ros_type(sense.settings.OUTPUT_TYPE), f"reconstruction/{name}", 10)
@@ -55,6 +57,7 @@ class BindingNode(ConfiguredNode):
         self._serve("reset_model", f"{_STANDARD}/Trigger", lambda _: learner.reset())
         self._serve("freeze", f"{_STANDARD}/SetBool", lambda request: learner.freeze(request.data))
         self._serve("name_concept", f"{_OURS}/NameConcept", lambda ask: learner.name(ask.class_id, ask.name))
+        self._serve("name_episode", f"{_OURS}/NameEpisode", lambda request: learner.name_episode(request.name))
         self._serve("imagine", f"{_OURS}/Imagine", self._imagine)
         trigger = ros_type(f"{_STANDARD}/Trigger")
         self.create_service(trigger, "start_episode", partial(_answer, lambda _: self._cutter.start()))
@@ -91,7 +94,11 @@ class BindingNode(ConfiguredNode):
         self._published += 1
         if self._watched():
             self._show_senses(model.reconstruct(episode), episode.end)
+        before = model.binder.merges()
         self._learner.learn(episode)
+        for retired, heir in model.binder.merges().items():
+            if retired not in before:
+                self._merges.publish(build(_MERGE, retired=retired, heir=heir))
 
     def _imagine(self, request: Any) -> str:
         model = self._learner.model

@@ -60,6 +60,11 @@ class Learner:
         self._unsaved = True
         return f"concept {self.model.current(class_id)} is named {name}"
 
+    def name_episode(self, name: str) -> str:
+        self.model.name_episode(name)
+        self._unsaved = True
+        return f"the latest episode's concept is named {name}"
+
     def freeze(self, frozen: bool) -> str:
         self.frozen = frozen
         return "frozen" if frozen else "learning"

@@ -34,9 +34,9 @@ def sound_examples(sources: Sequence[Path], config: Config, name: str, rate: int
     """Clips of `length` samples at `rate`."""
 
     def clips() -> Iterator[Array]:
+        pending = np.empty(0, np.float32)
         for source in sources:
             files = _files(source, SOUND_SUFFIXES)
-            pending = np.empty(0, np.float32)
             for sound in _samples(source, config, name) if files is None else map(read_sound, files):
                 assert isinstance(sound, Sound)
                 pending = np.append(pending, librosa.resample(sound.samples, orig_sr=sound.rate, target_sr=rate))

@@ -17,7 +17,7 @@ _THUMBNAIL_SCALE = 4
 _CHANGE_LEVEL, _CHANGED_VALUES = 16, 3
 _FRESH = nanoseconds(0.5)
 _SNAPSHOT = SECOND  # A frame that comes this long after the last is a snapshot, and is looked at as it is.
-_SCENERY = 5 * SECOND  # What stands still in front of the board for this long is no hand.
+_SCENERY = 5 * SECOND  # What stands still in front of the board for this long, or for a whole episode, is no hand.
 
 
 class VisionSense(Sense):
@@ -137,7 +137,7 @@ class _InkTracker(_SceneTracker):
             self._keep(self._board.drawing)
 
     def _look(self, image: Array) -> None:
-        scenery = self.now - self._still_since > _SCENERY
+        scenery = self.now - self._still_since > _SCENERY or self.now - self.decided() >= self.longest
         if self._covered_since == self._still_since and not scenery:
             return
         if self._board.is_covered(image) and not scenery:

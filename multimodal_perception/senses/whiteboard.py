@@ -8,6 +8,7 @@ from multimodal_perception.signals.samples import Array
 
 _THICKEST_INK = 1 / 8  # Of the image's shorter side.
 _HAND_CONTRAST, _HAND_AREA = 0.1, 0.004
+_SHADING = 0.3  # How far the board's own colour may vary across it.
 _MIN_INK = 20  # Pixels.
 _MARGIN = 0.1
 _DRONIOU_WINDOW = 50
@@ -30,9 +31,11 @@ class Whiteboard:
         now, before = (bare[::4, ::4] + np.float32(1) for bare in (_without_ink(_smooth(image)), self._bare))
         before *= np.median(now / before, axis=(0, 1))  # A change of light is no hand.
         colour = np.percentile(np.maximum(now, before), 75, axis=(0, 1))
-        changed = np.abs((now - before) / colour).max(axis=2) > _HAND_CONTRAST
+        off_now, off_before = (np.abs(view / colour - 1).max(axis=2) for view in (now, before))
+        on_board = np.minimum(off_now, off_before) < _SHADING
+        changed = on_board & (np.abs((now - before) / colour).max(axis=2) > _HAND_CONTRAST)
         # A hand that leaves changes the view as well, but towards the colour of the board.
-        arrived = changed & (np.abs(now - colour).max(axis=2) > np.abs(before - colour).max(axis=2))
+        arrived = changed & (off_now > off_before)
         return bool(arrived.mean() - (changed & ~arrived).mean() / 2 > _HAND_AREA)
 
     def notice_wipe(self, image: Array) -> bool:

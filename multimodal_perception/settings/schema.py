@@ -136,7 +136,7 @@ class EpisodeSettings(Section):
 
 class ConceptSettings(Section):
     memory: int = setting(2000, "The most episodes kept for rehearsal.", shapes=True, ge=50, le=20_000)
-    parameters: int = setting(4, "The coordinates of each concept's manifold.", shapes=True, ge=1, le=32)
+    parameters: int = setting(16, "The most coordinates that a concept's manifold may get.", ge=1, le=32)
     max_concepts: int = setting(200, "No concept is born beyond this number.", ge=1, le=1000)
 
 

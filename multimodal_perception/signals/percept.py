@@ -25,13 +25,18 @@ class Percept:
     novelty: float
     surprise: float
     observed: list[str]
+    odd_sense: str
+    absorbed: list[int]
 
     def to_message(self, build: Builder) -> Any:
-        values = vars(self) | {"parameters": np.array(self.parameters, np.float32)}
+        values = vars(self) | {
+            "parameters": np.array(self.parameters, np.float32),
+            "absorbed": np.array(self.absorbed, np.int32),
+        }
         return build(PERCEPT, header=to_header(build, nanoseconds(self.end)), **values)
 
     @classmethod
     def from_message(cls, message: Any) -> "Percept":
         values = {field.name: getattr(message, field.name) for field in fields(cls)}
-        values["parameters"] = message.parameters.tolist()
+        values |= {name: values[name].tolist() for name in ("parameters", "absorbed")}
         return cls(**values)

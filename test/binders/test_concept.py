@@ -78,3 +78,63 @@ def test_ids_follow_their_episodes_and_are_never_used_again():
     labels = identities.carry_over(labels, np.zeros(6))
     assert (labels.tolist(), identities.merges) == ([0] * 6, {1: 0})
     assert identities.carry_over(labels, np.array([0, 1, 1, 1, 1, 1])).tolist() == [2, 0, 0, 0, 0, 0]
+    assert identities.carry_over(labels, np.array([0, 0, 0, 1, 1, 1])).tolist() == [3, 3, 3, 4, 4, 4]
+    assert identities.merges == {1: 3, 0: 3}
+
+
+def test_a_coarse_sense_does_not_hold_the_others_back():
+    world = World(6)
+    world.centres["c"] = world.centres["c"][np.arange(6) % 2]
+    assert len(taught(world.things(200)[0]).concepts()) == 6
+
+
+def test_unlike_forms_of_one_thing_stay_one_concept():
+    world = World(5)
+    world.centres["c"][4] = world.centres["c"][3]
+    things = world.things(300)[0]
+    for thing in things:
+        thing["b"] = np.resize(thing["a"], 20)  # A stroke and its picture.
+    binder = taught(things)
+    assert len(binder.concepts()) == 4
+
+
+def test_a_rare_kind_gets_a_concept():
+    world = World(5)
+    binder = taught([world.thing(4 if index % 75 == 9 else index % 4) for index in range(300)])
+    (rare,) = (concept for concept, count in binder.concepts().items() if count == 4)
+    assert [binder.perceive(world.thing(4)).class_id for _ in range(20)].count(rare) > 14
+
+
+def test_senses_never_met_together_are_linked_through_a_third():
+    world = World()
+    things = [
+        {name: thing[name] for name in ("ab", "ac")[index % 2]} for index, thing in enumerate(world.things(200)[0])
+    ]
+    binder = taught(
+        things, ConceptBinder({name: Modality(size) for name, size in World.SIZES.items()}, ConceptSettings(), 0)
+    )
+    imagined = [binder.reconstruct({"b": world.thing(label)["b"]})["c"] for label in range(4)]
+    assert np.array(imagined) == pytest.approx(world.centres["c"], abs=0.3)
+
+
+def test_repeats_make_no_concepts_unless_they_are_all_there_is():
+    world, exact = World(), World(noise=0)
+    assert len(taught(world.things(60)[0] * 4).concepts()) == len(taught(exact.things(100)[0]).concepts()) == 4
+
+
+def test_a_sense_that_repeats_a_few_recordings_still_knows_new_ones():
+    world = World()
+    words = [[world.thing(label)["a"] for _ in range(12)] for label in range(4)]
+    things = [world.thing(index % 4) | {"a": words[index % 4][index // 4 % 12]} for index in range(200)]
+    assert ari(taught(things), world, "a") > 0.9
+
+
+@pytest.mark.parametrize("directions", [1, 3])
+def test_the_number_of_parameters_comes_from_the_data(directions):
+    world = World(1, noise=0.05)
+    things = [
+        thing | {"a": thing["a"] + np.resize(world.random.normal(size=directions), 12)}
+        for thing in world.things(100)[0]
+    ]
+    binder = taught([{"a": thing["a"], "b": thing["a"][::-1]} for thing in things])
+    assert {binder.dimensions(concept) for concept in binder.concepts()} == {directions}

@@ -49,7 +49,10 @@ def world():
 
 @pytest.fixture(scope="module")
 def learned(kind, world):
-    binder = teach(new(kind), world.things(200)[0])
+    binder = new(kind)
+    for thing in world.things(200)[0]:
+        binder.learn(thing)
+        binder.begin_sequence()
     binder.finish()
     return binder
 
@@ -72,7 +75,7 @@ def test_any_senses_tell_the_classes_apart_and_give_the_others(learned, world, s
     for index in known:
         belief = beliefs[index]
         assert belief.class_id in learned.concepts()
-        assert len(belief.parameters) == learned.dimensions
+        assert len(belief.parameters) == learned.dimensions(belief.class_id)
         assert all(0 <= value <= 1 for value in (belief.confidence, belief.novelty, belief.surprise))
         assert len(senses) > 1 or belief.surprise == 0
     for name, centres in world.centres.items():
@@ -86,6 +89,8 @@ def test_strange_things_are_novel_and_mismatched_senses_surprise(learned, world)
     mixed = [learned.perceive(world.thing(0) | {"b": world.thing(1)["b"]}) for _ in range(20)]
     assert np.median([each.novelty for each in strange]) > max(each.novelty for each in usual)
     assert np.median([each.surprise for each in mixed]) > max(each.surprise for each in usual)
+    assert [each.odd_sense for each in mixed].count("b") > 10
+    assert not any(each.odd_sense for each in usual)
 
 
 def test_only_learning_changes_a_binder(learned, world):
@@ -134,10 +139,10 @@ def test_bad_features_are_refused_and_change_nothing(learned, thing, cause):
 def test_a_walk_stays_on_the_manifold_and_moves(learned):
     concept = max(learned.concepts(), key=learned.concepts().get)
     points = learned.walk(concept, 3)
-    assert points.shape == (3, 3, learned.dimensions)
+    assert points.shape[1:] == (3, learned.dimensions(concept))
     first, last = (learned.imagine(concept, point.tolist()) for point in (points[0, 0], points[-1, -1]))
     assert not np.allclose(first["b"], last["b"])
-    assert learned.perceive(learned.imagine(concept, points[1, 1].tolist())).class_id == concept
+    assert learned.perceive(learned.imagine(concept, points[len(points) // 2, 1].tolist())).class_id == concept
 
 
 def test_bad_requests_to_imagine_are_refused(learned):

@@ -113,16 +113,19 @@ def test_a_session_with_the_robot(lab):
         assert np.ptp(imagined["vision"][0].data) > 100
         assert np.ptp(imagined["audio"][0].samples) > 0.5
 
-        assert lab.call("name_concept", "multimodal_perception/srv/NameConcept", class_id=0, name="first").success
-        assert lab.call("imagine", "multimodal_perception/srv/Imagine", class_id=0).success
+        assert lab.call("name_episode", "multimodal_perception/srv/NameEpisode", name="that one").success
+        assert lab.call(
+            "name_concept", "multimodal_perception/srv/NameConcept", class_id=percept.class_id, name="first"
+        ).success
+        assert lab.call("imagine", "multimodal_perception/srv/Imagine", class_id=percept.class_id).success
         lab.until(lambda: len(imagined["vision"]) > 1)
         assert "no concept 999" in lab.call("imagine", "multimodal_perception/srv/Imagine", class_id=999).message
 
         assert not lab.call("save_model", MODEL_FILE, name="../escaped").success
         assert lab.call("save_model", MODEL_FILE, name="mine").success
         assert lab.call("reset_model", TRIGGER).success
-        assert load_model(lab.folder / "replaced-1.safetensors").name_of(0) == "first"
-        assert not lab.call("imagine", "multimodal_perception/srv/Imagine", class_id=0).success
+        assert load_model(lab.folder / "replaced-1.safetensors").name_of(percept.class_id) == "first"
+        assert not lab.call("imagine", "multimodal_perception/srv/Imagine", class_id=percept.class_id).success
         assert not lab.call("load_model", MODEL_FILE, name="absent").success
         assert lab.call("load_model", MODEL_FILE, name="mine").success
 
@@ -135,6 +138,19 @@ def test_a_session_with_the_robot(lab):
         lab.until(lambda: any(each.end - each.start > 10 for each in lab.percepts))
 
     saved, mine = (load_model(lab.folder / f"{name}.safetensors") for name in ("autosave", "mine"))
-    assert saved.name_of(0) == "first"
+    assert saved.name_of(percept.class_id) == "first"
     assert saved.binder.state()["memory/seen"] == mine.binder.state()["memory/seen"] > 120
     assert not os.path.lexists(lab.folder.parent / "escaped.safetensors")
+
+
+def test_a_retired_id_is_announced(lab, lesson):
+    merges = lab.listen("multimodal_perception/msg/Merge", "merges")
+    played = ["--source", lesson(120), "--rate", "0", "--domain", os.environ["ROS_DOMAIN_ID"], "--namespace", "robot"]
+    for output in lab.outputs.values():
+        lab.node.destroy_publisher(output)
+    with subprocess.Popen([COMMAND, "run", *played], stdout=subprocess.DEVNULL) as process:
+        try:
+            lab.until(lambda: merges and any(merges[0].retired in percept.absorbed for percept in lab.percepts))
+        finally:
+            process.terminate()
+    assert merges[0].heir != merges[0].retired

@@ -77,3 +77,9 @@ def test_frame_mode_keeps_the_thing_shown_in_colour():
 
 def test_a_hand_in_the_first_view_is_not_taken_for_the_board():
     assert len(seen(with_hand(board()), board(), inked(board()), board(), inked(board(), CORNER)).features) == 2
+
+
+def test_a_hand_that_is_lighter_than_the_wall_does_not_hide_the_board():
+    room = cv2.rectangle(board(), (0, 190), (320, 240), (60, 60, 60), -1)
+    low_hand = cv2.rectangle(room.copy(), (130, 165), (200, 240), (140, 140, 140), -1)
+    assert len(seen(room, low_hand, inked(room), room, low_hand, inked(room, CORNER)).features) == 2

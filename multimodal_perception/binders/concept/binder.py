@@ -1,12 +1,13 @@
 """Remembers episodes as they come, and now and then consolidates them into concepts."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import torch
 
+from multimodal_perception.binders.concept.expectation import expect
 from multimodal_perception.binders.concept.identities import Identities
-from multimodal_perception.binders.concept.manifolds import Chart, fit_charts, locate
+from multimodal_perception.binders.concept.manifolds import MOST_EPISODES, Chart, dimensions_of, fit_charts, locate
 from multimodal_perception.binders.concept.partition import revise, tally
 from multimodal_perception.binders.concept.readout import Readout
 from multimodal_perception.binders.concept.views import View
@@ -33,9 +34,8 @@ class ConceptBinder(Binder):
         self._readouts: dict[str, Readout] = {}
         self._charts: dict[int, dict[str, Chart]] = {}
 
-    @property
-    def dimensions(self) -> int:
-        return self.settings.parameters
+    def dimensions(self, class_id: int) -> int:
+        return dimensions_of(self._charts[class_id])
 
     def concepts(self) -> dict[int, int]:
         return dict(self._counts)
@@ -43,36 +43,45 @@ class ConceptBinder(Binder):
     def merges(self) -> dict[int, int]:
         return dict(self._identities.merges)
 
+    def reconstruct(self, observation: Observation) -> Observation:
+        if (class_id := self.perceive(observation).class_id) == UNKNOWN:
+            return {}
+        descriptors = self._with_descriptors(self._checked(observation)).items()
+        given = {key: torch.tensor(value) for key, value in descriptors if key.startswith("descriptors/")}
+        episodes = self._memory.of_class(class_id)[:MOST_EPISODES]
+        charts = under("features", self._charts[class_id])
+        return {name: expect(f"features/{name}", chart.mean, given, episodes).numpy() for name, chart in charts.items()}
+
     def _learn(self, observation: Observation) -> None:
-        descriptors = self._describe(observation)
         random = np.random.default_rng([self.seed, self._memory.seen])
-        episode = nested("features", dict(observation)) | nested("descriptors", descriptors)
-        self._memory.add(episode, UNKNOWN, random)
+        self._memory.add(self._with_descriptors(observation), UNKNOWN, random)
         if self._memory.seen % next(every for limit, every in _SCHEDULE if self._memory.seen <= limit) == 0:
             self._consolidate(random)
 
     def _perceive(self, observation: Observation) -> Belief:
         prior = torch.tensor(list(self._counts.values())) / sum(self._counts.values())
-        descriptors = self._describe({name: value for name, value in observation.items() if name in self._readouts})
-        readings = [self._readouts[name].read(torch.from_numpy(value), prior) for name, value in descriptors.items()]
-        if not readings:
+        values = {key: torch.tensor(value) for key, value in self._with_descriptors(observation).items()}
+        opinions, distances = {}, []
+        for name in (name for name in observation if name in self._readouts):
+            opinions[name], distance = self._readouts[name].read(values[f"descriptors/{name}"], prior)
+            distances.append(float(distance) / _STRANGE)
+        if not opinions:
             return Belief()
-        opinions, distances = zip(*readings, strict=True)
-        novelty, surprise = novelty_of(float(torch.stack(distances).mean()) / _STRANGE), disagreement(opinions, prior)
-        confidence, place = combine(opinions, prior).max(dim=0)
-        if novelty > 0.5 and min(distances) > _STRANGE:
-            return Belief(novelty=novelty, surprise=surprise)
+        novelty, (surprise, odd) = novelty_of(sum(distances) / len(distances)), disagreement(opinions, prior)
+        if min(distances) > len(distances) ** -0.4:  # Several senses need not be as sure as one.
+            return Belief(novelty=novelty, surprise=surprise, odd_sense=odd)
+        confidence, place = combine(list(opinions.values()), prior).max(dim=0)
         class_id = list(self._counts)[place]
-        features = {name: torch.from_numpy(value) for name, value in observation.items()}
-        parameters = locate(self._charts[class_id], features, self.dimensions)
-        return Belief(class_id, float(confidence), tuple(parameters.tolist()), novelty, surprise)
+        parameters = locate(self._charts[class_id], values)
+        return Belief(class_id, float(confidence), tuple(parameters.tolist()), novelty, surprise, odd)
 
     def _imagine(self, class_id: int, parameters: Array | None) -> Observation:
-        point = torch.zeros(self.dimensions) if parameters is None else torch.from_numpy(parameters)
-        return {name: chart.at(point).numpy() for name, chart in self._charts[class_id].items()}
+        point = torch.zeros(self.dimensions(class_id)) if parameters is None else torch.tensor(parameters)
+        return {name: chart.at(point).numpy() for name, chart in under("features", self._charts[class_id]).items()}
 
-    def _describe(self, observation: Observation) -> dict[str, Array]:
-        return {name: self.modalities[name].describe(value).astype(np.float32) for name, value in observation.items()}
+    def _with_descriptors(self, observation: Observation) -> State:
+        descriptors = {name: self.modalities[name].describe(x).astype(np.float32) for name, x in observation.items()}
+        return nested("features", dict(observation)) | nested("descriptors", descriptors)
 
     def _consolidate(self, random: np.random.Generator) -> None:
         memory = self._memory
@@ -91,9 +100,10 @@ class ConceptBinder(Binder):
         self._counts = dict(zip(ids.tolist(), places.bincount().tolist(), strict=True))
         readouts = {name: Readout.fit(view, places, prior) for name, view in views.items()}
         self._readouts = {name: readout for name, readout in readouts.items() if readout.has_say or len(prior) == 1}
-        features = {name: memory.table(f"features/{name}") for name in views}
+        tables = nested("features", {name: memory.table(f"features/{name}") for name in views})
+        tables |= nested("descriptors", {name: descriptors[name] for name in self._readouts})
         self._charts = {
-            concept: fit_charts(features, labels == concept, self.dimensions, self._charts.get(concept, {}))
+            concept: fit_charts(tables, labels == concept, self.settings.parameters, self._charts.get(concept, {}))
             for concept in self._counts
         }
 
@@ -111,8 +121,10 @@ class ConceptBinder(Binder):
         self._counts = dict(state["counts"].tolist())
         self._memory.restore(under("memory", state))
         self._identities.restore(under("identities", state))
-        self._readouts = self._by_sense(Readout, under("readouts", state))
-        self._charts = {each: self._by_sense(Chart, under(f"charts/{each}", state)) for each in self._counts}
+        self._readouts = _parts(Readout, self.modalities, under("readouts", state))
+        tables = [f"{kind}/{name}" for kind in ("features", "descriptors") for name in self.modalities]
+        self._charts = {each: _parts(Chart, tables, under(f"charts/{each}", state)) for each in self._counts}
 
-    def _by_sense(self, kind: type, state: State) -> dict:
-        return {name: restored(kind, part) for name in self.modalities if (part := under(name, state))}
+
+def _parts(kind: type, names: Iterable[str], state: State) -> dict:
+    return {name: restored(kind, part) for name in names if (part := under(name, state))}

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from multimodal_perception.binders.concept.agreement import MIN_EPISODES, boundaries, margin, witnesses
+from multimodal_perception.binders.concept.agreement import MIN_EPISODES, Jury
 from multimodal_perception.binders.concept.views import View
 from multimodal_perception.binders.contract import UNKNOWN
 from multimodal_perception.binders.evidence import calibrate, combine, opinion
@@ -28,16 +28,16 @@ def held_out_scores(view: View, places: Tensor) -> Tensor:
 def revise(views: Sequence[View], labels: Tensor, most: int, random: np.random.Generator) -> Tensor:
     """New labels, numbered freely: move episodes, split where the senses agree, and merge where they do not."""
     labels = _admit(views, labels)
-    views = witnesses(views, random)
-    if not views:
+    jury = Jury(views, random)
+    if not jury.views:
         return labels
     for _ in range(_PASSES):
-        labels = _reassign(views, labels)
-        divided = _split(views, labels, most, random)
+        labels = _reassign(jury.views, labels)
+        divided = _split(jury, labels, most)
         if torch.equal(divided, labels):
             break
         labels = divided
-    return _merge(views, _reassign(views, labels))
+    return _merge(jury, _reassign(jury.views, _grow(jury, labels, most)))
 
 
 def _admit(views: Sequence[View], labels: Tensor) -> Tensor:
@@ -65,33 +65,48 @@ def _reassign(views: Sequence[View], labels: Tensor) -> Tensor:
     return labels
 
 
-def _split(views: Sequence[View], labels: Tensor, most: int, random: np.random.Generator) -> Tensor:
+def _split(jury: Jury, labels: Tensor, most: int) -> Tensor:
     labels = labels.clone()
     for concept in labels.unique():
         rows = torch.nonzero(labels == concept)[:, 0]
         if len(rows) < 2 * MIN_EPISODES or len(labels.unique()) >= most:
             continue
         strength, side = max(
-            ((margin(views, rows, side), side) for side in boundaries(views, rows, random)), key=lambda pair: pair[0]
+            ((jury.margin(rows, side), side) for side in jury.boundaries(rows)), key=lambda pair: pair[0]
         )
         if strength > 0:
             labels[rows[side]] = labels.max() + 1
     return labels
 
 
-def _merge(views: Sequence[View], labels: Tensor) -> Tensor:
+def _grow(jury: Jury, labels: Tensor, most: int) -> Tensor:
+    """Grow when required: a few episodes that fit nowhere, but fit each other, become a concept."""
+    taken = torch.zeros_like(labels, dtype=torch.bool)
+    for group in jury.newcomers((labels[:, None] == labels.unique()).float()):
+        rows = torch.nonzero(torch.isin(labels, labels[group]))[:, 0]
+        if (
+            group.any()
+            and not taken[group].any()
+            and len(labels.unique()) < most
+            and jury.margin(rows, group[rows]) > 0
+        ):
+            labels, taken = labels.masked_fill(group, int(labels.max()) + 1), taken | group
+    return labels
+
+
+def _merge(jury: Jury, labels: Tensor) -> Tensor:
     """Test each concept against those that some sense confuses it with most, and remove the weakest boundary."""
     margins: dict[tuple[int, int], float] = {}
     while len(labels.unique()) > 1:
         ids, places, _ = tally(labels)
         members = torch.nn.functional.one_hot(places).float()
-        for view in views:
+        for view in jury.views:
             confusion = (members.T @ held_out_scores(view, places)).fill_diagonal_(-torch.inf)
             for one, other in zip(ids.tolist(), ids[confusion.argmax(dim=1)].tolist(), strict=True):
                 pair = (min(one, other), max(one, other))
                 if pair not in margins:
                     rows = torch.nonzero((labels == one) | (labels == other))[:, 0]
-                    margins[pair] = margin(views, rows, labels[rows] == one)
+                    margins[pair] = jury.margin(rows, labels[rows] == one)
         kept, gone = min(margins, key=margins.__getitem__)
         if margins[kept, gone] > -_HYSTERESIS:
             break

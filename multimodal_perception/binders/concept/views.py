@@ -9,6 +9,7 @@ from torch import Tensor
 _LANDMARKS = 512
 _RIDGE = 0.1
 _JITTER = 1e-4
+_REPEAT = 0.15
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class View:
     """With `basis` as Z, the regression of any targets Y is Z Z'Y. Rows of episodes without this sense are zero."""
 
     def __init__(self, present: Tensor, descriptors: Tensor, random: np.random.Generator) -> None:
-        self.present = present
+        self.present, self._descriptors = present, descriptors
         chosen = torch.from_numpy(random.permutation(len(descriptors))[:_LANDMARKS])
         self.kernel = Kernel(descriptors[chosen], 2 * descriptors.var(dim=0, correction=0).sum().clamp(min=1e-9))
         distances = self.kernel.distances(descriptors)
@@ -40,7 +41,14 @@ class View:
         self.basis[present] = torch.linalg.solve_triangular(self._root, likeness.T, upper=False).T.float()
         self._leverage = self.basis.square().sum(dim=1, keepdim=True)
         distances[chosen, torch.arange(len(chosen))] = torch.inf
-        self.nearest = distances.min(dim=1).values
+        # A recording that was played many times says nothing of how far apart two episodes usually are.
+        nearby = distances.kthvalue(len(chosen) // 20 + 1, dim=1, keepdim=True).values
+        self.nearest = distances.masked_fill(distances < _REPEAT * nearby, torch.inf).amin(dim=1)
+
+    def distances(self, rows: Tensor) -> Tensor:
+        """Between episodes that have this sense."""
+        chosen = self._descriptors[(self.present.cumsum(dim=0) - 1)[rows]]
+        return torch.cdist(chosen, chosen) / self.kernel.width.sqrt()
 
     def held_out(self, targets: Tensor, rows: Tensor | slice = slice(None)) -> Tensor:
         """What each episode's target would be predicted as, had it been left out. Targets off `rows` are zero."""

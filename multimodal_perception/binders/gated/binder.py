@@ -36,8 +36,7 @@ class GatedBinder(Binder):
         self._spreads = torch.zeros(settings.classes, settings.parameters)
         self._usual_errors = torch.ones(len(modalities))
 
-    @property
-    def dimensions(self) -> int:
+    def dimensions(self, class_id: int) -> int:
         return self.settings.parameters
 
     def concepts(self) -> dict[int, int]:
@@ -46,7 +45,7 @@ class GatedBinder(Binder):
     def walk(self, class_id: int, steps: int) -> Array:
         """Scaling all softplus units only changes the contrast, so from three on their total is held (figure 11)."""
         points = super().walk(class_id, steps)
-        if self.dimensions < 3:
+        if self.settings.parameters < 3:
             return points
         return points * float(self._centres[class_id].sum()) / points.sum(axis=2, keepdims=True).clip(1e-9)
 
@@ -100,11 +99,11 @@ class GatedBinder(Binder):
         novelty = novelty_of(float((self._errors(inputs, classes, parameters)[:, 0] / usual).mean()) / _STRANGE)
         prior = torch.full_like(classes[0], 1 / self.settings.classes)
         opinions = (1 - _DOUBT) * self.network.votes(codes)[:, 0].softmax(dim=1) + _DOUBT * prior
-        surprise = disagreement(list(opinions), prior)
+        surprise, odd = disagreement(dict(zip(codes, opinions, strict=True)), prior)
         confidence, unit = classes[0].max(dim=0)
         if not self._counts[unit]:
-            return Belief(novelty=novelty, surprise=surprise)
-        return Belief(int(unit), float(confidence), tuple(parameters[0].tolist()), novelty, surprise)
+            return Belief(novelty=novelty, surprise=surprise, odd_sense=odd)
+        return Belief(int(unit), float(confidence), tuple(parameters[0].tolist()), novelty, surprise, odd)
 
     @torch.no_grad()
     def _imagine(self, class_id: int, parameters: Array | None) -> Observation:

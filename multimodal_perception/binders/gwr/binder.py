@@ -29,8 +29,7 @@ class GwrBinder(Binder):
         self.network = GammaGwr(self.space.width, settings)
         self._winners: dict[str, int] = {}  # The previous one in each stream.
 
-    @property
-    def dimensions(self) -> int:
+    def dimensions(self, class_id: int) -> int:
         return _DIMENSIONS
 
     def concepts(self) -> dict[int, int]:
@@ -88,16 +87,19 @@ class GwrBinder(Binder):
         best, distance, _, second_distance = self._match(observation)
         # The distance at which a neuron would be inserted, for this share of the senses.
         limit = -math.log(self.settings.insertion) * len(observation) / len(self.modalities) + 1e-9
-        apart = sum(self._match({name: features}).distance for name, features in observation.items())
+        alone = {name: self._match({name: features}) for name, features in observation.items()}
+        surprise = 1 - math.exp(-max(distance - sum(match.distance for match in alone.values()), 0) / limit)
         mask = self.space.mask(observation)
         offset = (self.space.join(observation) - self.network.neurons[best][0]) * mask
+        excess = {name: np.square(offset[self.space.parts[name]]).sum() - alone[name].distance for name in alone}
         parameters = np.linalg.lstsq((self._axes(best) * mask).T, offset, rcond=1e-3)[0].clip(-1, 1)
         return Belief(
             class_id=best,
             confidence=(second_distance + 1e-9) / (distance + second_distance + 2e-9),
             parameters=tuple(parameters.tolist()),
             novelty=novelty_of(distance / limit / 1.5),
-            surprise=1 - math.exp(-max(distance - apart, 0) / limit),
+            surprise=surprise,
+            odd_sense=max(excess, key=excess.__getitem__) if surprise > 0.5 else "",
         )
 
     def _imagine(self, class_id: int, parameters: Array | None) -> Observation:
