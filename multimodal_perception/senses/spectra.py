@@ -43,7 +43,7 @@ class Analysis:
         size = 2 * (power.shape[1] - 1)
         margin = size // self.hop + 1  # So that even one frame is longer than the FFT.
         magnitude = np.pad(np.sqrt(power.clip(0)) * self._scale, ((margin, margin), (0, 0)), mode="edge").T
-        samples = librosa.griffinlim(magnitude, hop_length=self.hop, win_length=len(self.window), random_state=0)
+        samples = librosa.griffinlim(magnitude, hop_length=self.hop, win_length=len(self.window), init=None)
         return samples[margin * self.hop :][: len(power) * self.hop].astype(np.float32)
 
 
