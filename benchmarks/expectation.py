@@ -35,8 +35,9 @@ from multimodal_perception.signals.samples import Array
 
 SENSES = ("vision", "audio")
 EXPERIMENTS = ("Half the data", "All, without expectation", "All, with expectation")
-_FRAMES, _PASSES = 10, 2  # Of each pair's sound; and over the data.
-_EPOCHS = {"digits": {"vision": 10, "audio": 20}, "animals": {"vision": 15, "audio": 8}}
+_FRAMES = 10  # Of each pair's sound, from scratch. A pretrained code is one frame.
+_PASSES, _PASSES_OF_ONE_FRAME = 2, 10  # The paper takes 50.
+_EPOCHS = {"digits": {"vision": 10, "audio": 10}, "animals": {"vision": 15, "audio": 8}}
 
 
 @dataclass
@@ -104,9 +105,9 @@ def digits_task(data: Path, model: Model) -> Task:
     return Task(modalities, clips("train"), {name: [(clip[name], label) for clip, label in test] for name in SENSES})
 
 
-def animals_task(data: Path, codes: dict[Path, Array], modalities: dict[str, Modality], split: int, seed: int) -> Task:
+def animals_task(data: Path, codes: dict[Path, Array], modalities: dict[str, Modality], seed: int) -> Task:
     (pictures, new_pictures), (sounds, new_sounds) = (
-        datasets.animal_files(data, kind, split) for kind in ("images", "audio")
+        datasets.animal_files(data, kind, 0) for kind in ("images", "audio")
     )
     train = [
         ({"vision": codes[a], "audio": codes[b]}, a.parent.name)
@@ -120,7 +121,7 @@ def animals_task(data: Path, codes: dict[Path, Array], modalities: dict[str, Mod
 
 
 def teach(binder: GwrBinder, clips: Sequence[tuple[dict[str, Array], str]]) -> None:
-    for clip, _ in [*clips] * _PASSES:
+    for clip, _ in [*clips] * (_PASSES if len(clips[0][0]["audio"]) > 1 else _PASSES_OF_ONE_FRAME):
         binder.begin_sequence()
         for sound in clip["audio"]:
             binder.learn({"vision": clip["vision"][0], "audio": sound})
@@ -207,7 +208,7 @@ def main() -> None:
         sizes = {"audio": Modality(codes[files[0]].size), "vision": Modality(codes[files[-1]].size)}
         report(
             "Animals, pretrained",
-            parallel(delayed(protocol)(animals_task(data, codes, sizes, seed, seed), seed) for seed in seeds),
+            parallel(delayed(protocol)(animals_task(data, codes, sizes, seed), seed) for seed in seeds),
         )
     if "digits" in given.only:
         model = encoders(data, out, "digits")
@@ -225,7 +226,7 @@ def main() -> None:
         modalities = {name: modality_of(codec) for name, codec in model.codecs.items()}
         report(
             "Animals, from scratch",
-            parallel(delayed(protocol)(animals_task(data, codes, modalities, 0, seed), seed) for seed in seeds[:3]),
+            parallel(delayed(protocol)(animals_task(data, codes, modalities, seed), seed) for seed in seeds[:3]),
         )
 
 

@@ -85,13 +85,16 @@ def fusion_art(train: Tables, test: Tables, seed: int, vigilance: float) -> Arra
 PEERS: dict[str, tuple[Callable[..., Any], tuple]] = {
     "k-means": (kmeans, (8, 16, 64)),
     "Spectral clustering, SVM per sense": (spectral, (5, 10, 20, 40)),
-    "River KMeans": (online(lambda seed, rate: cluster.KMeans(CLASSES, rate, sigma=0.02, seed=seed)), (0.05, 0.1, 0.3)),
+    "River KMeans": (
+        online(lambda seed, rate: cluster.KMeans(CLASSES, rate, sigma=0.02, seed=seed)),
+        (0.1, 0.2, 0.3, 0.5),
+    ),
     "River STREAMKMeans": (
         online(lambda seed, chunk: cluster.STREAMKMeans(chunk, CLASSES, halflife=0.2, sigma=0.02, seed=seed)),
         (10, 50, 100),
     ),
     "River DBSTREAM": (online(lambda _, radius: cluster.DBSTREAM(radius, fading_factor=0.001)), (1.2, 1.4, 1.6, 1.8)),
-    "FusionART": (fusion_art, (0.3, 0.4, 0.5, 0.6)),
+    "FusionART": (fusion_art, (0.5, 0.6, 0.65, 0.7, 0.8)),
 }
 
 

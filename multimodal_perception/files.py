@@ -39,7 +39,9 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None])
     files += [
         file for source in sources if source.with_name("metadata.yaml").exists() for file in source.parent.iterdir()
     ]
-    files = sources + [file for file in files if file.suffix not in (".jsonl", ".safetensors")]  # Our own earlier results.
+    files = sources + [
+        file for file in files if file.suffix not in (".jsonl", ".safetensors")
+    ]  # Our own earlier results.
     targets: list[Path] = []
     for output in filter(None, outputs):
         target = output.resolve()

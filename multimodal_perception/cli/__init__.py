@@ -29,6 +29,7 @@ for command in (
 
 def main() -> None:
     logging.basicConfig(format="warning: %(message)s")
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app()
     except UserError as error:

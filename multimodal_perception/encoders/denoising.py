@@ -1,5 +1,6 @@
 """The one-layer autoencoder of Droniou, Ivaldi and Sigaud (2015), with tied weights."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -33,12 +34,18 @@ class DenoisingAutoencoder(nn.Module):
             self.offset[:] = features.mean(dim=0)
             spread = (features.var(dim=0, correction=0).sum() / self._TOTAL_VARIANCE).sqrt()
         else:
-            self.offset[:] = features.min()
-            spread = features.max() - features.min()
+            low, high = np.percentile(features.numpy(), [1, 99]).tolist()
+            self.offset[:], spread = low, torch.tensor(high - low)
         self.scale.fill_(spread if spread > 1e-6 else 1.0)
+        if not self.centred:
+            # Biases learn ten times slower than weights, so weights would otherwise be spent on the mean.
+            mean = self.normalise(features).mean(dim=0)
+            self.input_bias.data[:] = mean.logit(0.01) - 0.5 * self.weight.data.sum(dim=0)
+            self.hidden_bias.data[:] = -self.weight.data @ mean
 
     def normalise(self, features: Tensor) -> Tensor:
-        return (features - self.offset) / self.scale
+        inputs = (features - self.offset) / self.scale
+        return inputs if self.centred else inputs.clamp(0, 1)
 
     def denormalise(self, inputs: Tensor) -> Tensor:
         return inputs * self.scale + self.offset

@@ -17,7 +17,9 @@ from multimodal_perception.binders.concept.views import View
 
 MIN_EPISODES = 3
 _DEPENDENT = 5.0  # Standard deviations above chance.
-_TWINS, _NEIGHBOURS = 0.1, 5
+_NEIGHBOURS = 5
+# A pair are twins above this twinship, or this far above the most independent pair.
+_TWINS, _MORE_ALIKE = 0.0, 0.2
 _SAMPLE = 400
 # The correlation that a boundary needs from independent senses and from twins, and the allowance for luck.
 _ENOUGH, _ENOUGH_FROM_TWINS, _LUCK = 0.4, 0.9, 1.6
@@ -30,16 +32,15 @@ class Jury:
 
     def __init__(self, views: Sequence[View], random: np.random.Generator) -> None:
         self._random = random
-        pairs, independent = [], []
+        pairs = {}
         for one, other in combinations(views, 2):
             both = torch.nonzero(one.present & other.present)[:, 0]
             rows = both[torch.from_numpy(random.permutation(len(both))[:_SAMPLE])]
             if len(rows) >= 2 * MIN_EPISODES and _dependence(one.basis[rows], other.basis[rows]) > _DEPENDENT:
-                pairs.append((one, other))
-                if _twinship(one, other, rows) < _TWINS:
-                    independent.append((one, other))
+                pairs[one, other] = _twinship(one, other, rows)
+        independent = [pair for pair, value in pairs.items() if value < min(_TWINS, min(pairs.values()) + _MORE_ALIKE)]
         self.views = [view for view in views if any(view in pair for pair in pairs)]
-        self._pairs, self._enough = (independent, _ENOUGH) if independent else (pairs, _ENOUGH_FROM_TWINS)
+        self._pairs, self._enough = (independent, _ENOUGH) if independent else (list(pairs), _ENOUGH_FROM_TWINS)
 
     def margin(self, rows: Tensor, side: Tensor) -> float:
         """How far the most convinced pair of senses is above chance in telling `side` from the rest of `rows`."""

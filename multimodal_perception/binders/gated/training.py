@@ -41,8 +41,11 @@ class Trainer:
     def train(self, inputs: BySense, present: Tensor, steps: int, random: torch.Generator) -> None:
         """`inputs` are normalised, and `present[sense, episode]` says which of their rows are real."""
         for _ in range(steps):
-            if self.step == self._settings.stages[0] and self._settings.start == "groups":
-                self._start_from_groups(inputs, present, random)
+            if self.step == self._settings.stages[0]:
+                if self._settings.start == "groups":
+                    self._start_from_groups(inputs, present, random)
+                if self._settings.units == "sigmoid":
+                    self._start_at_the_mean(inputs, present)
             rows = torch.randint(present.shape[1], (self._settings.batch,), generator=random)
             batch = {name: table[rows] for name, table in inputs.items()}
             self.optimiser.zero_grad()
@@ -73,6 +76,15 @@ class Trainer:
         classes = self._network.classify(codes, omega / omega.sum(dim=0), noise)
         parameters = self._network.locate(codes, classes, (given / given.sum(dim=0))[..., None])
         return self._network.generate(classes, parameters, list(codes))
+
+    @torch.no_grad()
+    def _start_at_the_mean(self, inputs: BySense, present: Tensor) -> None:
+        """Sigmoid codes are not centred. Left to explain their mean, one class would take every episode."""
+        for (name, code), held in zip(self._network.encode(inputs).items(), present, strict=True):
+            branch, mean = self._network.branches[name], code[held].mean(dim=0)
+            branch.code_bias[:] = mean.logit(0.01)
+            if self._settings.start == "random":
+                branch.class_bias[:] = -branch.w @ mean
 
     @torch.no_grad()
     def _start_from_groups(self, inputs: BySense, present: Tensor, random: torch.Generator) -> None:
