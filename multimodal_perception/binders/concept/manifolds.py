@@ -61,7 +61,9 @@ def fit_charts(
     charts = {}
     for name, deviation in deviations.items():
         known, rows = parameters[held[name]], deviation[held[name]]
-        axes = torch.linalg.solve(known.T @ known + torch.eye(dimensions), known.T @ rows).contiguous()
+        axes = torch.linalg.solve(known.T @ known + torch.eye(dimensions), known.T @ rows).clone(
+            memory_format=torch.contiguous_format
+        )
         leftover = (rows - known @ axes).square().sum(dim=1).mean()
         charts[name] = Chart(means[name], axes, _OTHER_NOISE * leftover + 1e-6)
     return charts

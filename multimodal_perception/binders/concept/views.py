@@ -60,5 +60,5 @@ class View:
         return (
             torch.linalg.solve_triangular(self._root.T, (self.basis.T @ targets).double(), upper=True)
             .float()
-            .contiguous()
+            .clone(memory_format=torch.contiguous_format)
         )
