@@ -60,7 +60,9 @@ class Cutter:
             self._lanes = {name: Lane(track.now) for name in self._senses}
         self._now = max(self._now, track.now)
         self._lanes[track.sense].heard_at = self._now
-        self.late[track.sense] += self._lanes[track.sense].add(track, self._closed_until)
+        late = self._lanes[track.sense].add(track, self._closed_until)
+        if self._trigger == "activity":  # Other triggers close episodes without waiting for spans.
+            self.late[track.sense] += late
         return episodes + self._cut([lane for lane in self._lanes.values() if self._is_live(lane)])
 
     def flush(self) -> list[Episode]:
