@@ -1,7 +1,7 @@
 """The cases that the concept binder is held to. Each returns its figures for one seed."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -36,7 +36,7 @@ class Trial:
         self.random = np.random.default_rng([self.seed, 7])
         self.parts = ("fit", "check") if self.tuning else ("train", "test")
         self.modalities = {
-            name: Modality(m.size, _remembering(m.describe)) for name, m in datasets.modalities().items()
+            name: replace(m, describe=_remembering(m.describe)) for name, m in datasets.modalities().items()
         }
 
     def lesson(self, labels: Array | int = 700) -> Episodes:

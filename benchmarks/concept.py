@@ -14,13 +14,17 @@ from threadpoolctl import threadpool_limits
 from benchmarks import cases, datasets, peers
 from benchmarks.cases import ALL, Figures, Trial
 from benchmarks.common import arguments, spread, table
+from multimodal_perception import encoders
 from multimodal_perception.binders import Binder
-from multimodal_perception.binders.concept import ConceptBinder, agreement, partition
+from multimodal_perception.binders.concept import ConceptBinder, agreement, partition, readout
 
 SETS = ("written", "mixed")
 # A part, how to take it out, and the case that shows what it earns.
 ABLATIONS = [
     ("Growth around newcomers", (partition, "_grow", lambda jury, labels, most: labels), cases.rare),
+    ("Young concepts keep their episodes", (partition, "_YOUNG", 0), cases.rare),
+    ("Other voices", (encoders, "other_voices", lambda levels: [levels]), cases.new_speakers),
+    ("A clear word is not strange", (readout, "_EXCUSE", 0.0), cases.new_speakers),
     ("Merging", (partition, "_merge", lambda jury, labels: labels), cases.one_after_another),
     (
         "Senses reassign each other's episodes",
@@ -76,7 +80,7 @@ def ablated(trial: Trial, change: tuple | None, case: Callable[[Trial], Figures]
 
 
 def race(trials: list[Trial], python: Path) -> list[str]:
-    """Seconds of learning until each reaches the best ARI of MultiVae's best model. Describing is timed for neither."""
+    """CPU seconds until each reaches the best ARI of MultiVae's best model. Describing is timed for neither."""
     tuning = Trial(trials[0].data, trials[0].out, trials[0].mixed, 0, tuning=True)
 
     def curve(trial: Trial, model: str) -> list[tuple[float, float]]:
@@ -86,11 +90,12 @@ def race(trials: list[Trial], python: Path) -> list[str]:
     model, rows = max(("MoPoE", "MMVAEPlus", "CMVAE"), key=lambda name: max(curve(tuning, name))), []
     for trial in trials:
         (goal, theirs), binder, ours = max(curve(trial, model)), trial.taught([]), 0.0
-        for count, thing in enumerate(trial.lesson().things, 1):
-            began = time.perf_counter()
+        trial.taught(things := trial.lesson().things)  # Fills the cache of descriptors.
+        for count, thing in enumerate(things, 1):
+            began = time.process_time()
             binder.learn(thing)
-            ours += time.perf_counter() - began
-            if count in (100, 140, 200, 300, 500, 700) and trial.ari(binder) >= goal:
+            ours += time.process_time() - began
+            if count in (60, 80, 100, 140, 200, 300, 500, 700) and trial.ari(binder) >= goal:
                 break
         else:
             ours = np.nan
@@ -100,7 +105,7 @@ def race(trials: list[Trial], python: Path) -> list[str]:
         model,
         spread(goals),
         spread(theirs, 1),
-        f"{np.nanmedian(ours):.1f}",
+        f"{np.median(np.nan_to_num(ours, nan=np.inf)):.2f}",
         f"{np.isfinite(ours).sum()} of {len(ours)}",
     ]
 
@@ -139,11 +144,11 @@ def main() -> None:
             ]
             table([f"ARI on {name} (setting)", "all", *ALL], rows)
     if "ablation" in given.only:
-        rows = []
+        rows, wholes = [], {}
         for part, change, case in ABLATIONS:
-            whole, without = (
-                parallel(delayed(ablated)(t, each, case) for t in trials("written")[:3]) for each in (None, change)
-            )
+            if case not in wholes:
+                wholes[case] = parallel(delayed(ablated)(t, None, case) for t in trials("written")[:3])
+            whole, without = wholes[case], parallel(delayed(ablated)(t, change, case) for t in trials("written")[:3])
             rows += [
                 [part, key, *(f"{np.mean([run[key] for run in runs]):.3f}" for runs in (whole, without))]
                 for key in whole[0]

@@ -11,6 +11,7 @@ from multivae.data import MultimodalBaseDataset
 from sklearn.cluster import KMeans
 
 CHECKPOINTS, BATCH, SCALE = (2, 5, 10, 20, 40), 64, 8.0
+BUDGET = 40.0  # Seconds of training.
 
 
 def main(file: str, name: str, seed: int) -> None:
@@ -31,18 +32,20 @@ def main(file: str, name: str, seed: int) -> None:
     model = getattr(models, name)(getattr(models, f"{name}Config")(**settings))
     optimiser, seconds, results = torch.optim.Adam(model.parameters(), 1e-3), 0.0, []
     for epoch in range(1, CHECKPOINTS[-1] + 1):
-        began = time.perf_counter()
+        began = time.process_time()
         for rows in torch.randperm(len(next(iter(train.values())))).split(BATCH):
             optimiser.zero_grad()
             model(MultimodalBaseDataset({key: table[rows] for key, table in train.items()})).loss.backward()
             optimiser.step()
-        seconds += time.perf_counter() - began
-        if epoch in CHECKPOINTS:
+        seconds += time.process_time() - began
+        if epoch in CHECKPOINTS or seconds > BUDGET:
             with torch.no_grad():
                 known, new = (
                     model.encode(MultimodalBaseDataset(part), return_mean=True).z.numpy() for part in (train, test)
                 )
             results.append((seconds, KMeans(10, n_init=10, random_state=seed).fit(known).predict(new).tolist()))
+        if seconds > BUDGET:
+            break
     print(json.dumps(results))
 
 

@@ -1,7 +1,7 @@
 """What every binder does. test/binders/test_contract.py holds each one to it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -19,12 +19,18 @@ Observation: TypeAlias = Mapping[str, Array]
 
 @dataclass(frozen=True)
 class Modality:
-    """All that a binder knows of a sense. `echo` passes a code through the sense's decoder and encoder."""
+    """All that a binder knows of a sense.
+
+    `echo` passes a code through the sense's decoder and encoder. `detail` keeps what `describe` leaves out, for
+    reconstructions. `vary` gives the same thing as it might have come from someone else.
+    """
 
     size: int
     describe: Encoder = np.asarray
     echo: Encoder = np.asarray
     is_picture: bool = False
+    detail: Encoder | None = None
+    vary: Callable[[Array], list[Array]] | None = None
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,13 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from multimodal_perception.encoders.codec import Codec
-from multimodal_perception.encoders.descriptors import describe_motion, describe_picture, describe_sound
+from multimodal_perception.encoders.descriptors import (
+    describe_motion,
+    describe_picture,
+    describe_sound,
+    footprint,
+    other_voices,
+)
 from multimodal_perception.encoders.pretrained import PictureEmbedding, SoundEmbedding
 from multimodal_perception.encoders.recurrent import SoundAutoencoder
 from multimodal_perception.encoders.vae import PictureAutoencoder
@@ -34,3 +40,13 @@ def descriptor_for(sense: Sense) -> Encoder:
         case AudioSense() if not sense.settings.encoder:
             return lambda features: describe_sound(sense.levels(features))
     return lambda code: code
+
+
+def detail_for(sense: Sense) -> Encoder | None:
+    return (lambda features: footprint(sense.path(features))) if isinstance(sense, JointsSense) else None
+
+
+def variants_for(sense: Sense) -> Callable[[Array], list[Array]] | None:
+    if isinstance(sense, AudioSense) and not sense.settings.encoder:
+        return lambda features: [each.ravel() for each in other_voices(sense.levels(features))]
+    return None

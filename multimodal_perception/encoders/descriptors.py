@@ -9,12 +9,13 @@ import cv2
 import numpy as np
 from scipy.fft import dct
 
-from multimodal_perception.signals.samples import Array
+from multimodal_perception.signals.samples import Array, stretch
 
 _TINY = 1e-9
 _SIDE, _CELLS, _ORIENTATIONS = 32, 5, 12
 _INK_SPREAD = 7.5  # Pixels.
 _MOTION_STEPS, _WAVES = 32, 256
+_FINENESS = 8
 _CEPSTRA, _SOUND_CELLS = 12, 6
 
 
@@ -47,6 +48,21 @@ def describe_motion(path: Array) -> Array:
     shape = np.mean(np.exp(0.5j * (points[1:] + points[:-1]) @ over_place) * np.cos(headings @ over_heading), axis=0)
     order = np.append(points[::2], (headings[::2] + headings[1::2]) / 4)
     return np.concatenate([_unit(np.append(shape.real, shape.imag)), 0.3 * _unit(order), 0.3 * place])
+
+
+def footprint(path: Array) -> Array:
+    """Where a path runs, within its own bounds. A trace that it leaves is nearly linear in this."""
+    points = _evenly(path, np.linalg.norm(np.diff(path, axis=0, prepend=path[:1]), axis=1), 2 * _MOTION_STEPS)
+    points = (points - (points.max(axis=0) + points.min(axis=0)) / 2) / (np.ptp(points, axis=0).max() + _TINY)
+    phases = (points @ _waves(path.shape[1])[0] * _FINENESS).astype(np.float32)
+    return _unit(np.append(np.cos(phases).mean(axis=0), np.sin(phases).mean(axis=0)))
+
+
+def other_voices(levels: Array) -> list[Array]:
+    """A spectrogram from a shorter and a longer vocal tract, and with a faint beginning or end unheard."""
+    bands, steps = np.arange(levels.shape[1]), len(levels)
+    warped = [np.array([np.interp(bands * factor, bands, row) for row in levels]) for factor in (0.88, 1.12)]
+    return warped + [stretch(part, steps) for part in (levels[steps // 8 :], levels[: steps - steps // 6])]
 
 
 def describe_sound(levels: Array) -> Array:

@@ -6,7 +6,7 @@ from itertools import count, takewhile
 import numpy as np
 
 from multimodal_perception.binders import UNKNOWN, Modality, Observation, build_binder
-from multimodal_perception.encoders import codec_for, descriptor_for
+from multimodal_perception.encoders import codec_for, descriptor_for, detail_for, variants_for
 from multimodal_perception.encoders.codec import Codec
 from multimodal_perception.encoders.trainable import TrainableCodec
 from multimodal_perception.episodes import Episode
@@ -21,7 +21,9 @@ MAX_NAME, MAX_NAMED_EPISODES = 200, 500
 
 
 def modality_of(codec: Codec) -> Modality:
-    return Modality(codec.size, descriptor_for(codec.sense), codec.echo, isinstance(codec.sense, VisionSense))
+    sense = codec.sense
+    is_picture = isinstance(sense, VisionSense)
+    return Modality(codec.size, descriptor_for(sense), codec.echo, is_picture, detail_for(sense), variants_for(sense))
 
 
 class Model:

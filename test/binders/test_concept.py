@@ -138,3 +138,29 @@ def test_the_number_of_parameters_comes_from_the_data(directions):
     ]
     binder = taught([{"a": thing["a"], "b": thing["a"][::-1]} for thing in things])
     assert {binder.dimensions(concept) for concept in binder.concepts()} == {directions}
+
+
+def test_a_reconstruction_is_led_by_detail_that_the_descriptor_leaves_out():
+    world, styles = World(2, noise=0.05), np.random.default_rng(0).normal(size=120)
+    things = [
+        {"a": np.append(thing["a"], style), "b": np.append(thing["b"], style), "c": thing["c"]}
+        for thing, style in zip(world.things(120)[0], styles, strict=True)
+    ]
+    coarse = {"describe": lambda features: features[:-1], "detail": lambda features: features[-1:]}
+    modalities = {"a": Modality(13, **coarse), "b": Modality(21, **coarse), "c": Modality(8)}
+    binder, walk = taught(things, ConceptBinder(modalities, ConceptSettings(), 0)), np.linspace(-1, 1, 9)
+    imagined = [binder.reconstruct({"a": np.append(world.thing(0)["a"], style)})["b"][-1] for style in walk]
+    assert imagined == pytest.approx(walk, abs=0.25)
+
+
+def test_variants_teach_a_sense_what_to_ignore():
+    world = World(4, noise=0.5)
+    accent = 0.6 * (world.centres["a"][1] - world.centres["a"][0])
+    things, accented = world.things(200)[0], [{"a": world.thing(0)["a"] + accent} for _ in range(30)]
+
+    def understood(vary):
+        modalities = {"a": Modality(12, vary=vary), "b": Modality(20), "c": Modality(8)}
+        binder = taught(things, ConceptBinder(modalities, ConceptSettings(), 0))
+        return [binder.perceive(thing).class_id for thing in accented].count(binder.perceive(world.thing(0)).class_id)
+
+    assert understood(lambda features: [features + accent, features + accent / 2]) > understood(None) + 5

@@ -19,8 +19,8 @@ from multimodal_perception.signals.samples import Array
 from multimodal_perception.states import nested, restored, state_of, under
 
 # Up to this many episodes, consolidate after every so many. The cost of one is bounded by the memory's size.
-_SCHEDULE = ((100, 10), (400, 20), (1000, 50), (float("inf"), 100))
-_STRANGE = 1.8  # Novelty is a half, and the class unknown, this many times further from memory than usual.
+_SCHEDULE = ((100, 10), (400, 20), (1000, 50), (2000, 100), (float("inf"), 200))
+_STRANGE = 1.6  # Novelty is a half, and the class unknown, this many times further from memory than usual.
 
 
 class ConceptBinder(Binder):
@@ -46,15 +46,27 @@ class ConceptBinder(Binder):
     def reconstruct(self, observation: Observation) -> Observation:
         if (class_id := self.perceive(observation).class_id) == UNKNOWN:
             return {}
-        descriptors = self._with_descriptors(self._checked(observation)).items()
-        given = {key: torch.tensor(value) for key, value in descriptors if key.startswith("descriptors/")}
+        given = self._cues(self._with_descriptors(self._checked(observation)), observation)
         episodes = self._memory.of_class(class_id)[:MOST_EPISODES]
+        cued = [{**episode, **self._cues(episode, observation)} for episode in episodes]
         charts = under("features", self._charts[class_id])
-        return {name: expect(f"features/{name}", chart.mean, given, episodes).numpy() for name, chart in charts.items()}
+        return {name: expect(f"features/{name}", chart.mean, given, cued).numpy() for name, chart in charts.items()}
+
+    def _cues(self, episode: Observation, senses: Iterable[str]) -> State:
+        """What a reconstruction is led by: each sense's detail, or else its descriptor."""
+        details = {name: self.modalities[name].detail for name in senses if f"features/{name}" in episode}
+        return {
+            name: detail(episode[f"features/{name}"]) if detail else episode[f"descriptors/{name}"]
+            for name, detail in details.items()
+        }
 
     def _learn(self, observation: Observation) -> None:
         random = np.random.default_rng([self.seed, self._memory.seen])
-        self._memory.add(self._with_descriptors(observation), UNKNOWN, random)
+        episode = self._with_descriptors(observation)
+        for name, features in observation.items():
+            if vary := (modality := self.modalities[name]).vary:
+                episode[f"variants/{name}"] = np.array(list(map(modality.describe, vary(features))), np.float32)
+        self._memory.add(episode, UNKNOWN, random)
         if self._memory.seen % next(every for limit, every in _SCHEDULE if self._memory.seen <= limit) == 0:
             self._consolidate(random)
 
@@ -98,7 +110,9 @@ class ConceptBinder(Binder):
         labels = torch.from_numpy(memory.labels)
         ids, places, prior = tally(labels)
         self._counts = dict(zip(ids.tolist(), places.bincount().tolist(), strict=True))
-        readouts = {name: Readout.fit(view, places, prior) for name, view in views.items()}
+        readouts = {
+            name: Readout.fit(view, places, prior, *memory.table(f"variants/{name}")) for name, view in views.items()
+        }
         self._readouts = {name: readout for name, readout in readouts.items() if readout.has_say or len(prior) == 1}
         tables = nested("features", {name: memory.table(f"features/{name}") for name in views})
         tables |= nested("descriptors", {name: descriptors[name] for name in self._readouts})

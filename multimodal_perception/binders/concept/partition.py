@@ -12,6 +12,7 @@ from multimodal_perception.binders.contract import UNKNOWN
 from multimodal_perception.binders.evidence import calibrate, combine, opinion
 
 _PASSES = 3
+_YOUNG = 6
 _HYSTERESIS = 0.1  # A boundary must weaken this much before it goes, so that concepts do not flicker.
 
 
@@ -61,7 +62,9 @@ def _reassign(views: Sequence[View], labels: Tensor) -> Tensor:
             scores = held_out_scores(view, places)
             opinions.append(opinion(scores, calibrate(scores[view.present], places[view.present], prior), prior))
         viable = places.bincount() >= MIN_EPISODES
-        labels = ids[(combine(opinions, prior) * viable).argmax(dim=1)]
+        # A young concept has too few episodes to win its own back. It stands or falls by its boundary.
+        young = (viable & (places.bincount() < _YOUNG))[places]
+        labels = torch.where(young, labels, ids[(combine(opinions, prior) * viable).argmax(dim=1)])
     return labels
 
 

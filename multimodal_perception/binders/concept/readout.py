@@ -9,6 +9,8 @@ from multimodal_perception.binders.concept.partition import held_out_scores
 from multimodal_perception.binders.concept.views import Kernel, View
 from multimodal_perception.binders.evidence import calibrate, opinion
 
+_EXCUSE, _MOST_EXCUSE = 2.0, 0.5
+
 
 @dataclass(frozen=True)
 class Readout(Kernel):
@@ -17,8 +19,8 @@ class Readout(Kernel):
     usual_distance: Tensor
 
     @classmethod
-    def fit(cls, view: View, places: Tensor, prior: Tensor) -> "Readout":
-        weights = view.weights(torch.nn.functional.one_hot(places).float())
+    def fit(cls, view: View, places: Tensor, prior: Tensor, varied: Tensor, variants: Tensor) -> "Readout":
+        weights = view.weights(torch.nn.functional.one_hot(places).float(), varied, variants)
         calibration = calibrate(held_out_scores(view, places)[view.present], places[view.present], prior)
         usual = view.nearest.clamp(max=1).quantile(0.9).clamp(min=0.02)
         return cls(view.kernel.landmarks, view.kernel.width, weights, calibration, usual)
@@ -28,7 +30,12 @@ class Readout(Kernel):
         return bool(self.calibration[0] > 0)
 
     def read(self, descriptor: Tensor, prior: Tensor) -> tuple[Tensor, Tensor]:
-        """This sense's opinion, and how many times further than usual the nearest memory is (squared)."""
+        """This sense's opinion, and its strangeness: how many times further than usual the nearest memory is (squared).
+
+        A known word in a new voice is far from memory too, but it still points to one concept, which excuses it.
+        """
         distances = self.distances(descriptor[None])[0]
         scores = torch.exp(-distances) @ self.weights
-        return opinion(scores, self.calibration, prior), distances.min() / self.usual_distance
+        first, second = torch.cat([scores, torch.zeros(1)]).topk(2).values
+        excuse = (_EXCUSE * (first - second)).clamp(max=_MOST_EXCUSE)
+        return opinion(scores, self.calibration, prior), distances.min() / self.usual_distance * (1 - excuse)

@@ -55,10 +55,11 @@ class View:
         basis, leverage = self.basis[rows], self._leverage[rows]
         return (basis @ (basis.T @ targets) - leverage * targets) / (1 - leverage)
 
-    def weights(self, targets: Tensor) -> Tensor:
-        """The same regression for new episodes, as weights on the kernel."""
-        return (
-            torch.linalg.solve_triangular(self._root.T, (self.basis.T @ targets).double(), upper=True)
-            .float()
-            .clone(memory_format=torch.contiguous_format)
-        )
+    def weights(self, targets: Tensor, varied: Tensor, variants: Tensor) -> Tensor:
+        """The same regression for new episodes, as weights on the kernel. Variants count as further episodes."""
+        root, pull = self._root, self._root @ (self.basis.T @ targets).double()
+        if varied.any():
+            likeness = self.kernel(variants.flatten(0, 1)).double()
+            root = torch.linalg.cholesky(root @ root.T + likeness.T @ likeness)
+            pull += likeness.T @ targets[varied].repeat_interleave(variants.shape[1], dim=0).double()
+        return torch.cholesky_solve(pull, root).float().clone(memory_format=torch.contiguous_format)
