@@ -20,7 +20,7 @@ from multimodal_perception.states import nested, restored, state_of, under
 
 # Up to this many episodes, consolidate after every so many. The cost of one is bounded by the memory's size.
 _SCHEDULE = ((100, 10), (400, 20), (1000, 50), (2000, 100), (float("inf"), 200))
-_STRANGE = 1.6  # Novelty is a half, and the class unknown, this many times further from memory than usual.
+_STRANGE = 1.8  # Novelty is a half, and the class unknown, this many times further from memory than usual.
 
 
 class ConceptBinder(Binder):
@@ -74,8 +74,9 @@ class ConceptBinder(Binder):
         prior = torch.tensor(list(self._counts.values())) / sum(self._counts.values())
         values = {key: torch.tensor(value) for key, value in self._with_descriptors(observation).items()}
         opinions, distances = {}, []
-        for name in (name for name in observation if name in self._readouts):
-            opinions[name], distance = self._readouts[name].read(values[f"descriptors/{name}"], prior)
+        heard = [name for name in observation if name in self._readouts]
+        for name in heard:
+            opinions[name], distance = self._readouts[name].read(values[f"descriptors/{name}"], prior, len(heard) == 1)
             distances.append(float(distance) / _STRANGE)
         if not opinions:
             return Belief()

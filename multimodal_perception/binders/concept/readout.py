@@ -29,13 +29,14 @@ class Readout(Kernel):
     def has_say(self) -> bool:
         return bool(self.calibration[0] > 0)
 
-    def read(self, descriptor: Tensor, prior: Tensor) -> tuple[Tensor, Tensor]:
+    def read(self, descriptor: Tensor, prior: Tensor, alone: bool) -> tuple[Tensor, Tensor]:
         """This sense's opinion, and its strangeness: how many times further than usual the nearest memory is (squared).
 
-        A known word in a new voice is far from memory too, but it still points to one concept, which excuses it.
+        A known word in a new voice is far from memory too, but it still points to one concept. That excuses a sense
+        which has no other beside it to vouch for the episode.
         """
         distances = self.distances(descriptor[None])[0]
         scores = torch.exp(-distances) @ self.weights
         first, second = torch.cat([scores, torch.zeros(1)]).topk(2).values
-        excuse = (_EXCUSE * (first - second)).clamp(max=_MOST_EXCUSE)
+        excuse = (_EXCUSE * (first - second)).clamp(max=_MOST_EXCUSE * alone)
         return opinion(scores, self.calibration, prior), distances.min() / self.usual_distance * (1 - excuse)
