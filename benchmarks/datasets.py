@@ -23,7 +23,7 @@ from multimodal_perception.encoders.codec import Codec
 from multimodal_perception.files import replacing
 from multimodal_perception.models.model import Model, modality_of
 from multimodal_perception.recordings.media import SOUND_SUFFIXES, read_picture, read_sound
-from multimodal_perception.senses import Excerpt, Sense, build_senses
+from multimodal_perception.senses import Excerpt, build_senses
 from multimodal_perception.senses.whiteboard import Whiteboard
 from multimodal_perception.settings import load_config, override
 from multimodal_perception.signals.samples import SECOND, Array, Sound
@@ -87,19 +87,10 @@ def mnist(data: Path, part: str) -> tuple[Array, Array]:
     return read("images-idx3", 16).reshape(-1, 28, 28)[rows] / np.float32(255), read("labels-idx1", 8)[rows]
 
 
-def heard(sense: Sense, samples: Array, rate: int) -> Array:
-    """A whole recording's features."""
-    tracker = sense.tracker(600 * SECOND)
-    tracker.add(Sound(SECOND, np.pad(samples, (rate, rate // 4)).astype(np.float32), rate))
-    track = tracker.take("")
-    start, end = 2 * SECOND, 2 * SECOND + len(samples) * SECOND // rate
-    return sense.summarise(Excerpt(start, end, track.stamps, track.rows, [(start, end)]))
-
-
 @cache
 def word_features(path: Path) -> Array:
     samples, rate = soundfile.read(path)
-    return heard(SENSES["audio"], samples * 0.5 / np.abs(samples).max(), rate)
+    return SENSES["audio"].whole(Sound(0, samples * 0.5 / np.abs(samples).max(), rate))
 
 
 def _recordings(data: Path, part: str, label: int, speakers: Callable[[str], bool]) -> list[Path]:
@@ -169,10 +160,9 @@ def pretrained_codes(files: Sequence[Path], out: Path) -> dict[Path, Array]:
         model = Model(load_config("natural"))
         for file in new:
             if file.suffix in SOUND_SUFFIXES:
-                sound = read_sound(file)
-                codes[str(file)] = model.codecs["audio"].encode(heard(model.senses["audio"], sound.samples, sound.rate))
+                codes[str(file)] = model.codecs["audio"].encode(model.senses["audio"].whole(read_sound(file)))
             else:
-                codes[str(file)] = model.codecs["vision"].encode(model.senses["vision"].still(read_picture(file)))
+                codes[str(file)] = model.codecs["vision"].encode(model.senses["vision"].whole(read_picture(file)))
         with replacing(kept) as partial, partial.open("wb") as target:
             np.savez(target, **codes)
     return {file: codes[str(file)] for file in files}

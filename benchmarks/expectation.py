@@ -3,7 +3,7 @@
 import warnings
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -189,7 +189,7 @@ def intelligibility(data: Path, model: Model) -> None:
     describe, train, test = descriptor_for(sense), spoken(data, False), spoken(data, True)
     judge = SVC(C=10).fit([describe(datasets.word_features(path)) for path in train], [path.name[0] for path in train])
     sounds = (codec.render(list(sound_codes(codec, path)))[0] for path in test)
-    remade = [describe(datasets.heard(sense, 0.5 * s.samples / np.abs(s.samples).max(), s.rate)) for s in sounds]
+    remade = [describe(sense.whole(replace(s, samples=0.5 * s.samples / np.abs(s.samples).max()))) for s in sounds]
     truth, real = [path.name[0] for path in test], [describe(datasets.word_features(path)) for path in test]
     table(
         ["Spoken digits", "Recognised"],
@@ -220,7 +220,7 @@ def main() -> None:
         codes = {
             file: sound_codes(audio, file, _FRAMES)
             if "audio" in file.parts[-3:]
-            else vision.encode(vision.sense.still(read_picture(file)))[None]
+            else vision.encode(vision.sense.whole(read_picture(file)))[None]
             for file in files
         }
         modalities = {name: modality_of(codec) for name, codec in model.codecs.items()}

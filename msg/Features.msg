@@ -16,8 +16,11 @@ int64[] spans
 # The start and end so far of a span that is still open, or empty. It stands if the stream stops.
 int64[] ongoing
 
-# The stream has been read up to this time.
+# The stream has been read up to this time. At 0, the sense is alive and asks to be waited for.
 int64 now
 
 # No span that is still to come starts before this time.
 int64 decided
+
+# When the last message behind it arrived, on the sense node's clock; 0 if unknown.
+int64 arrival

@@ -7,3 +7,7 @@ class UserError(Exception):
 
 class BadMessage(UserError):
     """One message cannot be used. It is counted and skipped."""
+
+
+class TooEarly(BadMessage):
+    """A message cannot be read until another has described it."""

@@ -14,7 +14,7 @@ from multimodal_perception.encoders.descriptors import (
 from multimodal_perception.encoders.pretrained import PictureEmbedding, SoundEmbedding
 from multimodal_perception.encoders.recurrent import SoundAutoencoder
 from multimodal_perception.encoders.vae import PictureAutoencoder
-from multimodal_perception.senses import AudioSense, JointsSense, Sense, VisionSense
+from multimodal_perception.senses import AudioSense, JointsSense, Sense, VectorSense, VisionSense
 from multimodal_perception.settings.schema import AUTOENCODER
 from multimodal_perception.signals.samples import Array
 
@@ -35,6 +35,8 @@ def descriptor_for(sense: Sense) -> Encoder:
     match sense:
         case JointsSense():
             return lambda features: describe_motion(sense.path(features))
+        case VectorSense():
+            return lambda features: features[:-1]  # The duration is in other units.
         case VisionSense() if not sense.settings.encoder:
             return lambda features: describe_picture(sense.planes(features))
         case AudioSense() if not sense.settings.encoder:

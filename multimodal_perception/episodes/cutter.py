@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from multimodal_perception.episodes.clocks import Clocks
 from multimodal_perception.episodes.lane import Lane
 from multimodal_perception.errors import UserError
 from multimodal_perception.senses import Sense, Span, Track
@@ -33,6 +34,7 @@ class Cutter:
         self._gap, self._period = nanoseconds(settings.gap), nanoseconds(settings.period)
         self._longest, self._patience = nanoseconds(settings.longest), nanoseconds(settings.patience)
         self.late = dict.fromkeys(senses, 0)
+        self.clocks = Clocks(list(senses))
         self._restart()
 
     def _restart(self) -> None:
@@ -44,11 +46,18 @@ class Cutter:
         self._left_behind: dict[str, int] = {}
 
     def add(self, track: Track) -> list[Episode]:
+        return [episode for aligned in self.clocks.align(track) for episode in self._add(aligned)]
+
+    def _add(self, track: Track) -> list[Episode]:
         episodes = []
         lane = self._lanes.get(track.sense)
+        if not track.now:
+            if lane:
+                lane.heard_at = self._now
+            return []
         if lane and lane.now is not None and track.now < lane.now:
             # Time has jumped back. The other senses may still send a little from before the jump.
-            episodes = self.flush()
+            episodes = self._cut([])
             others = {name: other.now for name, other in self._lanes.items() if other is not lane and other.now}
             self._restart()
             self._left_behind = others
@@ -67,7 +76,7 @@ class Cutter:
 
     def flush(self) -> list[Episode]:
         """The streams have stopped: close what there is."""
-        return self._cut([])
+        return [episode for held in self.clocks.flush() for episode in self._add(held)] + self._cut([])
 
     def start(self) -> None:
         """Begin an episode by hand. Until `stop`, nothing else cuts one."""

@@ -1,6 +1,5 @@
 """Sounds from a microphone: mel frames, and voice activity against the running noise floor."""
 
-from collections import deque
 from types import SimpleNamespace
 from typing import Any
 
@@ -11,7 +10,7 @@ from multimodal_perception.errors import BadMessage
 from multimodal_perception.senses.contract import Excerpt, Sense, Span, Tracker
 from multimodal_perception.senses.spectra import MIN_FREQUENCY, absolute_level, absolute_power, analysis
 from multimodal_perception.settings import AudioSettings
-from multimodal_perception.signals.decoding import to_sound
+from multimodal_perception.signals.decoding import starts_mp3, to_sound
 from multimodal_perception.signals.samples import SECOND, Array, Sound, nanoseconds, stretch
 
 _BLOCK = 0.1  # Seconds between updates of the noise floor.
@@ -38,11 +37,15 @@ class AudioSense(Sense):
             sample_rate=settings.pcm_rate, channels=settings.pcm_channels, sample_format="S16LE", coding_format="wave"
         )
         self._info: Any = stated if settings.pcm_rate else None
+        self._unchecked = True
 
     def decode(self, message: Any, arrival: int) -> Sound | None:
         if hasattr(message, "coding_format"):
-            self._info = message
+            self._info, self._unchecked = message, False
             return None
+        if self._unchecked and starts_mp3(message):  # audio_capture's default, whatever pcm_rate says.
+            self._info = SimpleNamespace(coding_format="mp3")
+        self._unchecked = False
         return to_sound(message, arrival, self._info)
 
     def tracker(self, longest: int) -> Tracker:
@@ -64,6 +67,12 @@ class AudioSense(Sense):
         if self.settings.fit == "pad":
             return librosa.util.fix_length(level, size=steps, axis=0).ravel().astype(np.float32)
         return np.append(stretch(level, steps), len(power) * self.settings.hop).astype(np.float32)
+
+    def whole(self, signal: Sound) -> Array | None:
+        tracker, rate = self.tracker(SECOND), signal.rate
+        tracker.add(Sound(SECOND, np.pad(signal.samples, (rate, rate // 4)).astype(np.float32), rate))
+        track, span = tracker.take(""), (2 * SECOND, 2 * SECOND + len(signal.samples) * SECOND // rate)
+        return self.summarise(Excerpt(*span, track.stamps, track.rows, [span])) if signal.samples.any() else None
 
     def levels(self, features: Array) -> Array:
         """The mel spectrogram, as (steps, bands)."""
@@ -101,7 +110,7 @@ class _AudioTracker(Tracker):
         self._threshold = 10 ** (settings.threshold / 10)
         self._pending = np.empty(0, np.float32)
         self._rate = self._end = 0
-        self._blocks: deque[Array] = deque(maxlen=_FLOOR_BLOCKS)
+        self._blocks = np.empty((0, settings.mels), np.float32)
         self._floor = np.empty(0)
         self._voice: Span | None = None
         self._loud_frames = 0
@@ -121,7 +130,7 @@ class _AudioTracker(Tracker):
         while len(self._pending) >= block:
             # Jitter in the chunks' stamps must not turn time back.
             first = max(self._end - (len(self._pending) - window // 2) * SECOND // sample.rate, self.now + 1)
-            stamps = [first + index * hop * SECOND // sample.rate for index in range(count)]
+            stamps = [first + start // sample.rate for start in range(0, count * hop * SECOND, hop * SECOND)]
             self._listen(stamps, frames.mel_power(self._pending[:block]))
             self._pending = self._pending[count * hop :]
 
@@ -135,13 +144,13 @@ class _AudioTracker(Tracker):
         return self._voice if np.mean(self._loud_power / self._loud_frames / self._floor) > self._threshold else None
 
     def _listen(self, stamps: list[int], power: Array) -> None:
-        self._blocks.append(power.mean(axis=0))
+        self._blocks = np.concatenate([self._blocks[1 - _FLOOR_BLOCKS :], power.sum(axis=0)[None] / len(power)])
         quiet = len(self._blocks) // 4
-        self._floor = np.partition(np.array(self._blocks), quiet, axis=0)[quiet] + _SILENCE
+        self._floor = np.sort(self._blocks, axis=0)[quiet] + _SILENCE
         self.stamps += stamps
         self.rows.extend(power if self._settings.fit == "stream" else np.maximum(power - 2 * self._floor, 0))
         self.now = stamps[-1]
-        for index in np.flatnonzero((power / self._floor).mean(axis=1) > self._threshold):
+        for index in (power @ (1 / self._floor) > self._threshold * len(self._floor)).nonzero()[0].tolist():
             self._close(stamps[index])
             if not self._voice:
                 self._voice, self._loud_frames, self._loud_power = (stamps[index] - _LEAD, 0), 0, 0.0

@@ -26,6 +26,7 @@ class Track:
     ongoing: Span | None
     now: int
     decided: int
+    arrival: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,9 +69,9 @@ class Tracker(ABC):
         """The span that would stand if the stream ended now."""
         return None
 
-    def take(self, sense: str) -> Track:
+    def take(self, sense: str, arrival: int = 0) -> Track:
         stamps, rows = np.array(self.stamps, np.int64), np.array(self.rows, np.float32)
-        track = Track(sense, stamps, rows, self.spans, self.ongoing(), self.now, self.decided())
+        track = Track(sense, stamps, rows, self.spans, self.ongoing(), self.now, self.decided(), arrival)
         self.stamps, self.rows, self.spans = [], [], []
         return track
 
@@ -95,6 +96,10 @@ class Sense(ABC):
     @abstractmethod
     def summarise(self, excerpt: Excerpt) -> Array | None:
         """The features of an episode, or None if this sense took no part in it."""
+
+    @abstractmethod
+    def whole(self, signal: Any) -> Array | None:
+        """The features of a picture, a sound or a motion that is one episode from its start to its end."""
 
     @abstractmethod
     def render(self, features: Array) -> Rendering:

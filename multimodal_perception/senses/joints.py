@@ -1,6 +1,8 @@
 """Gestures from joint positions."""
 
 import math
+from collections.abc import Iterable
+from operator import sub
 from typing import Any
 
 import numpy as np
@@ -31,7 +33,10 @@ class JointsSense(Sense):
         self.size = settings.steps * self.width + (self.width + 1 if settings.placed else 0)
 
     def decode(self, message: Any, arrival: int) -> Posture:
-        return to_posture(message, arrival)
+        posture = to_posture(message, arrival)
+        if self.settings.degrees:
+            return Posture(posture.stamp, {name: math.radians(value) for name, value in posture.positions.items()})
+        return posture
 
     def tracker(self, longest: int) -> Tracker:
         return _JointsTracker(self.settings, longest)
@@ -50,6 +55,14 @@ class JointsSense(Sense):
         velocities = np.diff(stretch(path, steps + 1), axis=0) * steps
         duration = grid[len(path) - 1] / SECOND
         return np.concatenate([velocities.ravel(), path[0], [duration]])[: self.size].astype(np.float32)
+
+    def whole(self, signal: Motion) -> Array | None:
+        if missing := [name for name in self.settings.names if name not in signal.names]:
+            raise BadMessage(_missing(missing, "motion", signal.names))
+        rows = signal.positions[:, [signal.names.index(name) for name in self.settings.names]]
+        stamps = np.round((signal.times - signal.times[0]) * SECOND).astype(np.int64)
+        rows = np.radians(rows) if self.settings.degrees else rows
+        return self.summarise(Excerpt(0, stamps[-1], stamps, rows, [(0, stamps[-1])]))
 
     def path(self, features: Array) -> Array:
         """The posture at each step."""
@@ -101,6 +114,7 @@ class _JointsTracker(Tracker):
         self._latest: dict[str, float] = {}
         self._seen: dict[str, int] = {}
         self._first: int | None = None
+        self._whole: tuple[int, list[float]] | None = None
         self._smooth: list[float] = []
         self._anchor: list[float] = []
         self._origin: list[float] = []
@@ -137,6 +151,18 @@ class _JointsTracker(Tracker):
     def _posture(self, sample: Posture) -> list[float] | None:
         """Our joints' latest positions. A topic may carry them in several messages, among other parts'."""
         names = self._settings.names
+        row = [sample.positions.get(name, math.nan) for name in names]
+        if (
+            sample.stamp > self.now and math.hypot(*row) < _MAX_POSITION
+        ):  # The usual message: whole, sound and in order.
+            self._whole = sample.stamp, row
+            return row
+        if self._whole:
+            self._seen, self._latest = (
+                dict.fromkeys(names, self._whole[0]),
+                dict(zip(names, self._whole[1], strict=True)),
+            )
+            self._whole = None
         ours = {name: sample.positions[name] for name in names if name in sample.positions}
         for name, position in ours.items():
             if not abs(position) < _MAX_POSITION:
@@ -149,14 +175,18 @@ class _JointsTracker(Tracker):
         self._seen |= dict.fromkeys(ours, sample.stamp)
         missing = [name for name in names if sample.stamp - self._seen.get(name, self._first) > _STALE]
         if missing and (ours or not self._seen):
-            raise BadMessage(
-                f"missing joint {', '.join(missing)}: the topic has {', '.join(sample.positions):.300}; "
-                "list the joints to follow in the sense's `names`"
-            )
+            raise BadMessage(_missing(missing, "topic", sample.positions))
         if not ours or len(self._latest) < len(names) or sample.stamp <= self.now:
             return None
         return [self._latest[name] for name in names]
 
 
 def _distance(one: list[float], other: list[float]) -> float:
-    return max(abs(a - b) for a, b in zip(one, other, strict=True))
+    return max(map(abs, map(sub, one, other)))
+
+
+def _missing(missing: list[str], place: str, held: Iterable[str]) -> str:
+    return (
+        f"missing joint {', '.join(missing)}: the {place} has {', '.join(held):.300}; "
+        "list the joints to follow in the sense's `names`"
+    )

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import librosa
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from numpy.lib.stride_tricks import as_strided
 from scipy import fft
 
 from multimodal_perception.settings import AudioSettings
@@ -29,7 +29,10 @@ class Analysis:
 
     def power(self, samples: Array, size: int | None = None) -> Array:
         """Power a hertz, as (..., frames, frequencies), from an FFT of `size`."""
-        frames = sliding_window_view(samples, len(self.window), axis=-1)[..., :: self.hop, :]
+        # sliding_window_view's checks take longer than the FFT of a live chunk.
+        *outer, step = samples.strides
+        shape = (*samples.shape[:-1], (samples.shape[-1] - len(self.window)) // self.hop + 1, len(self.window))
+        frames = as_strided(samples, shape, (*outer, self.hop * step, step))
         return np.abs(fft.rfft(frames * self.window, size)) ** 2
 
     def mel_power(self, samples: Array) -> Array:

@@ -2,14 +2,18 @@
 
 from typing import Any
 
-from multimodal_perception.errors import BadMessage
+import numpy as np
+
+from multimodal_perception.errors import BadMessage, TooEarly
 from multimodal_perception.senses.contract import Sense, Track
+from multimodal_perception.senses.health import Finding, Health
 from multimodal_perception.settings import EpisodeSettings
 from multimodal_perception.signals.samples import SECOND, Sample, nanoseconds
 
 BATCH = SECOND // 10
 JUMP = SECOND  # A stamp further back than this is a looped bag or a reset simulator, not a straggler.
 _MAX_CAUSES = 8
+_WAIT, _MAX_WAITING = 12 * SECOND, 5000  # audio_capture repeats its AudioInfo every 5 s.
 
 
 class Stream:
@@ -18,24 +22,45 @@ class Stream:
         self.used = self.skipped = self.tracks = 0
         self.causes: dict[str, int] = {}
         self._tracker = sense.tracker(nanoseconds(episodes.longest))
-        self._stamp = self._reported = 0
+        self._health = Health()
+        self._stamp = self._reported = self._arrival = 0
+        self._waiting: list[tuple[Any, int]] = []
+        self._patient = True
 
     def receive(self, message: Any, arrival: int) -> list[Track]:
-        sample = self.decode(message, arrival)
-        return [] if sample is None else self.add(sample)
+        tracks = []
+        for sample, arrived in self.decode(message, arrival):
+            tracks += self.add(sample, arrived)
+        if self._waiting and abs(arrival - self._arrival) >= BATCH:
+            # An empty track with no time tells the cutter to wait for this sense.
+            self._arrival, self.tracks = arrival, self.tracks + 1
+            tracks.append(Track(self.name, np.empty(0, np.int64), np.empty(0, np.float32), [], None, 0, 0))
+        return tracks
 
-    def decode(self, message: Any, arrival: int) -> Sample | None:
-        """A reader that could not deserialise a message passes the error in its place."""
+    def decode(self, message: Any, arrival: int) -> list[tuple[Sample, int]]:
+        """Samples with their times of arrival. A recording may give a sample, or an error, in a message's place."""
         try:
             if isinstance(message, BadMessage):
                 raise message
-            return self.sense.decode(message, arrival)
+            sample = message if isinstance(message, Sample) else self.sense.decode(message, arrival)
         except BadMessage as error:
-            self._skip(error)
-            return None
+            if isinstance(error, TooEarly) and self._patient:
+                self._waiting.append((message, arrival))
+                if arrival - self._waiting[0][1] > _WAIT or len(self._waiting) > _MAX_WAITING:
+                    self.stop_waiting()
+            else:
+                self._skip(error)
+            return []
+        return self.stop_waiting() if sample is None else [(sample, arrival)]
 
-    def add(self, sample: Sample) -> list[Track]:
+    def stop_waiting(self) -> list[tuple[Sample, int]]:
+        """Decode, or else skip, the messages that came before their description."""
+        waiting, self._waiting, self._patient = self._waiting, [], False
+        return [each for message, arrival in waiting for each in self.decode(message, arrival)]
+
+    def add(self, sample: Sample, arrival: int = 0) -> list[Track]:
         tracks = []
+        self._health.note(sample, arrival)
         if sample.stamp < self._stamp - JUMP:
             tracks = self.flush()
             self._tracker = self.sense.tracker(self._tracker.longest)
@@ -46,7 +71,7 @@ class Stream:
             self._skip(error)
             return tracks
         self.used += 1
-        self._stamp = sample.stamp
+        self._stamp, self._arrival = sample.stamp, arrival
         if self._tracker.now - self._reported >= BATCH:
             tracks += self.flush()
         return tracks
@@ -57,7 +82,7 @@ class Stream:
             return []
         self._reported = self._tracker.now
         self.tracks += 1
-        return [self._tracker.take(self.name)]
+        return [self._tracker.take(self.name, self._arrival)]
 
     def _skip(self, error: BadMessage) -> None:
         self.skipped += 1
@@ -65,9 +90,34 @@ class Stream:
         if cause in self.causes or len(self.causes) < _MAX_CAUSES:
             self.causes[cause] = self.causes.get(cause, 0) + 1
 
+    @property
+    def is_waiting(self) -> bool:
+        return bool(self._waiting)
+
+    @property
+    def unusable(self) -> bool:
+        """It has had bad messages, and has made nothing of any."""
+        return self.skipped > 0 and not self._tracker.now
+
     def complaint(self) -> str | None:
         """One line on the skipped messages, if there were any."""
         if not self.skipped:
             return None
         causes = "; ".join(f"{cause} ({count}x)" for cause, count in self.causes.items())
         return f"{self.name}: skipped {self.skipped} of {self.skipped + self.used} messages: {causes}"
+
+    def finding(self, topic: str, type_name: str) -> Finding:
+        found = self._health.finding(self.name)
+        found.topic, found.type = topic, type_name
+        return found
+
+    def verdict(self, topic: str, type_name: str, lack: str | None) -> Finding:
+        """The finding once the stream has ended, with all that went wrong on the way."""
+        self.stop_waiting()
+        found = self.finding(topic, type_name)
+        if found.gaps:
+            found.faults.append(
+                f"{found.gaps} gaps, of up to {found.longest_gap:.1f} s; check the driver and the network"
+            )
+        found.faults += filter(None, [self.complaint(), lack])
+        return found

@@ -46,11 +46,11 @@ class VisionSense(Sense):
         seen = np.flatnonzero((excerpt.stamps <= moment) & (excerpt.stamps >= moment - _FRESH))
         return excerpt.rows[seen[-1]].copy() if len(seen) else None
 
-    def still(self, pixels: Array) -> Array | None:
-        """The features of one picture, as if the camera had rested on it."""
+    def whole(self, signal: Picture) -> Array | None:
+        """As if the camera had rested on it."""
         tracker = self.tracker(_SCENERY)
         for stamp in (0, _SNAPSHOT):
-            tracker.add(Picture(stamp, pixels))
+            tracker.add(Picture(stamp, signal.pixels))
         return tracker.rows[-1] if tracker.rows else None
 
     def planes(self, features: Array) -> Array:
@@ -81,7 +81,8 @@ class _SceneTracker(Tracker):
         """The working image, and whether the scene has changed and now rests."""
         if picture.stamp < self.now:
             raise BadMessage("an image is older than the one before it")
-        left, top, right, bottom = np.multiply(self._settings.region, picture.pixels.shape[1::-1] * 2).astype(int)
+        sides = picture.pixels.shape[1::-1] * 2
+        left, top, right, bottom = (int(share * side) for share, side in zip(self._settings.region, sides, strict=True))
         image = picture.pixels[top:bottom, left:right]
         if min(image.shape[:2]) < 2 * _THUMBNAIL_SCALE:
             raise BadMessage(f"an image region of {right - left}x{bottom - top} pixels is too small to look at")

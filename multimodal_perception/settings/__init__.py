@@ -19,6 +19,7 @@ from multimodal_perception.settings.schema import (
     JointsSettings,
     SenseSettings,
     TrainingSettings,
+    VectorSettings,
     VisionSettings,
 )
 
@@ -33,6 +34,7 @@ __all__ = [
     "JointsSettings",
     "SenseSettings",
     "TrainingSettings",
+    "VectorSettings",
     "VisionSettings",
     "check_compatible",
     "facts",

@@ -4,16 +4,14 @@ from typing import Annotated, Any, ClassVar, Literal, TypeAlias, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, StringConstraints, field_validator, model_validator
 
-from multimodal_perception.signals.encoding import AUDIO_CHUNK, IMAGE, JOINT_STATE, JOINT_TRAJECTORY
-
-ICUB_RIGHT_ARM = (
-    "r_shoulder_pitch", "r_shoulder_roll", "r_shoulder_yaw", "r_elbow", "r_wrist_prosup", "r_wrist_pitch", "r_wrist_yaw"
-)  # fmt: skip
+from multimodal_perception.signals.encoding import AUDIO_CHUNK, FLOAT_ARRAY, IMAGE, JOINT_STATE, JOINT_TRAJECTORY
+from multimodal_perception.signals.icub import RIGHT_ARM
 
 AUTOENCODER = "autoencoder"
 
 _ENCODER = "`autoencoder`, which `train` fits; a pretrained model's Hugging Face name or folder; or empty for none."
 _TOPIC = "The input topic. In a recording, the only topic of a fitting type serves as well."
+_PORT = "The YARP port that the bridge reads, or empty for none."
 
 
 def setting(default: Any, description: str, unit: str = "", *, shapes: bool = False, **limits: Any) -> Any:
@@ -31,7 +29,10 @@ class JointsSettings(Section):
 
     kind: Literal["joints"] = setting("joints", "The kind of sense.", shapes=True)
     topic: str = setting("joint_states", _TOPIC)
-    names: tuple[str, ...] = setting(ICUB_RIGHT_ARM, "The joints to follow.", shapes=True, min_length=1)
+    port: str = setting("/icub/right_arm/stateExt:o", f"{_PORT} Separate several parts' ports with spaces.")
+    axes: tuple[str, ...] = setting((), "The names of all that port's axes. If empty, the bridge asks the robot.")
+    degrees: bool = setting(False, "Messages and files hold degrees, against the ROS convention. YARP's are converted.")
+    names: tuple[str, ...] = setting(RIGHT_ARM, "The joints to follow.", shapes=True, min_length=1)
     steps: int = setting(48, "The length that a gesture is resampled to.", shapes=True, ge=4, le=1000)
     dead_band: float = setting(0.01, "Smaller changes of a joint are noise.", "rad", gt=0)
     min_travel: float = setting(0.05, "A gesture moves some joint at least this far.", "rad", gt=0)
@@ -52,6 +53,10 @@ class VisionSettings(Section):
 
     kind: Literal["vision"] = setting("vision", "The kind of sense.", shapes=True)
     topic: str = setting("camera/image_raw", _TOPIC)
+    port: str = setting("/icub/cam/left", _PORT)
+    bayer: Literal["grbg", "rggb", "bggr", "gbrg", "none"] = setting(
+        "grbg", "The colour mosaic of pictures that YARP labels mono, as it does the iCub's raw ones."
+    )
     mode: Literal["whiteboard", "droniou2015", "frame"] = setting(
         "frame",
         "`whiteboard` cuts out new ink; `droniou2015` does so by that paper's steps; `frame` takes the whole picture.",
@@ -86,14 +91,17 @@ class AudioSettings(Section):
         "audio_common_msgs/msg/AudioStamped",
         "audio_common_msgs/msg/AudioDataStamped",
         "audio_common_msgs/msg/AudioData",
+        "std_msgs/msg/Int16MultiArray",
     )
     OUTPUT_TYPE: ClassVar = AUDIO_CHUNK
     INFO_TYPE: ClassVar = "audio_common_msgs/msg/AudioInfo"
 
     kind: Literal["audio"] = setting("audio", "The kind of sense.", shapes=True)
     topic: str = setting("audio", _TOPIC)
+    port: str = setting("/microphone/audio:o", _PORT)
+    start_microphone: bool = setting(False, "Let the bridge tell that port's recorder to start.")
     info_topic: str = setting("audio_info", "Where `AudioInfo` describes bare `AudioData`.")
-    pcm_rate: int = setting(0, "If set, bare `AudioData` with no `AudioInfo` is S16LE at this rate.", "Hz", ge=0)
+    pcm_rate: int = setting(0, "The rate of `Int16MultiArray`, and of S16LE bytes with no `AudioInfo`.", "Hz", ge=0)
     pcm_channels: int = setting(1, "The channels of such data.", ge=1)
     mels: int = setting(32, "The number of mel bands.", shapes=True, ge=8, le=128)
     window: float = setting(0.032, "The length of a spectrogram frame.", "s", shapes=True, ge=0.02, le=0.2)
@@ -118,7 +126,24 @@ class AudioSettings(Section):
         return self
 
 
-SenseSettings: TypeAlias = JointsSettings | VisionSettings | AudioSettings
+class VectorSettings(Section):
+    MESSAGE_TYPES: ClassVar = (
+        FLOAT_ARRAY,
+        *(f"std_msgs/msg/{kind}MultiArray" for kind in ("Float32", "Int32", "Int16", "UInt16", "UInt8")),
+        "geometry_msgs/msg/WrenchStamped",
+        "geometry_msgs/msg/Wrench",
+    )
+    OUTPUT_TYPE: ClassVar = FLOAT_ARRAY
+
+    kind: Literal["vector"] = setting("vector", "The kind of sense.", shapes=True)
+    topic: str = setting("vector", _TOPIC)
+    port: str = setting("", _PORT)
+    size: int = setting(6, "The values in a reading. A wrench has six.", shapes=True, ge=1, le=10_000)
+    steps: int = setting(16, "The length that an activity is resampled to.", shapes=True, ge=2, le=1000)
+    threshold: float = setting(0.0, "How far from rest a value is active. At 0 it is six times its noise.", ge=0)
+
+
+SenseSettings: TypeAlias = JointsSettings | VisionSettings | AudioSettings | VectorSettings
 SENSE_KINDS = tuple(each.model_fields["kind"].default for each in get_args(SenseSettings))
 # A sense's name becomes part of node and topic names.
 SenseName: TypeAlias = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)*$")]

@@ -4,12 +4,24 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from multimodal_perception.signals.samples import SECOND, Motion, Picture, Posture, Rendering, Sample, Sound
+from multimodal_perception.signals.samples import (
+    SECOND,
+    Array,
+    Motion,
+    Picture,
+    Posture,
+    Reading,
+    Rendering,
+    Sample,
+    Sound,
+    Trace,
+)
 
 JOINT_STATE = "sensor_msgs/msg/JointState"
 IMAGE = "sensor_msgs/msg/Image"
 AUDIO_CHUNK = "multimodal_perception/msg/AudioChunk"
 JOINT_TRAJECTORY = "trajectory_msgs/msg/JointTrajectory"
+FLOAT_ARRAY = "std_msgs/msg/Float64MultiArray"
 
 _EMPTY = np.empty(0)
 
@@ -40,6 +52,10 @@ def to_message(build: Builder, signal: Sample | Rendering, stamp: int) -> Any:
             return build(IMAGE, header=header, data=pixels.ravel(), **layout)
         case Sound(_, samples, rate):
             return build(AUDIO_CHUNK, header=header, sample_rate=rate, channels=1, samples=samples.astype(np.float32))
+        case Reading(_, values):
+            return _float_array(build, values, ["value"])
+        case Trace(_, _, values):
+            return _float_array(build, values, ["step", "value"])
         case Motion(names, times, angles):
             points = [
                 build(
@@ -53,3 +69,12 @@ def to_message(build: Builder, signal: Sample | Rendering, stamp: int) -> Any:
                 for time, posture, velocity in zip(times, angles, np.gradient(angles, times, axis=0), strict=True)
             ]
             return build(JOINT_TRAJECTORY, header=header, joint_names=list(names), points=points)
+
+
+def _float_array(build: Builder, values: Array, labels: list[str]) -> Any:
+    dimensions = [
+        build("std_msgs/msg/MultiArrayDimension", label=label, size=size, stride=int(np.prod(values.shape[axis:])))
+        for axis, (label, size) in enumerate(zip(labels, values.shape, strict=True))
+    ]
+    layout = build("std_msgs/msg/MultiArrayLayout", dim=dimensions, data_offset=0)
+    return build(FLOAT_ARRAY, layout=layout, data=values.astype(np.float64).ravel())

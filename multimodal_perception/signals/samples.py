@@ -42,14 +42,26 @@ class Sound:
 
 @dataclass(frozen=True, slots=True)
 class Motion:
-    """An imagined gesture: `positions[step, joint]` at `times[step]` seconds from its start."""
+    """A gesture: `positions[step, joint]` at `times[step]` seconds from its start."""
 
     names: tuple[str, ...]
     times: Array
     positions: Array
 
 
-Sample: TypeAlias = Posture | Picture | Sound
+class Trace(Motion):
+    """The course of a vector sense's values."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """One moment of a vector sense."""
+
+    stamp: int
+    values: Array
+
+
+Sample: TypeAlias = Posture | Picture | Sound | Reading
 Rendering: TypeAlias = Motion | Picture | Sound
 
 

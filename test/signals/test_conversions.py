@@ -89,7 +89,7 @@ def test_a_zero_stamp_becomes_the_time_of_arrival():
         (lambda: to_picture(message(height=9, width=9, encoding="32FC1", step=36, data=b""), 0), "32fc1"),
         (lambda: to_picture(message(height=0, width=0, encoding="rgb8", step=0, data=b""), 0), "empty"),
         (lambda: to_picture(message(data=b"not a picture"), 0), "damaged"),
-        (lambda: to_picture(message(data=b""), 0), "cannot be decoded"),
+        (lambda: to_picture(message(data=b""), 0), "damaged"),
         (lambda: to_posture(message(name=["a", "b"], position=np.ones(1)), 0), "2 names but 1 positions"),
         (lambda: to_sound(message(samples=[np.nan], sample_rate=8000, channels=1), 0), "NaN"),
         (lambda: to_sound(message(samples=[0.0], sample_rate=0, channels=1), 0), "0 Hz"),
