@@ -34,13 +34,13 @@ def replacing(path: Path, private: bool = False) -> Iterator[Path]:
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
     """Refuse, before any work is done, outputs that would land on an input, on each other, or nowhere."""
     sources = [path.resolve() for path in inputs if path]
-    files = [file for source in sources for file in (source.iterdir() if source.is_dir() else [source])]
+    files = [file for source in sources for file in (source.rglob("*") if source.is_dir() else [source])]
     # A bag's other parts and its labels lie beside a storage file.
     files += [
         file for source in sources if source.with_name("metadata.yaml").exists() for file in source.parent.iterdir()
     ]
     files = sources + [
-        file for file in files if file.suffix not in (".jsonl", ".safetensors")
+        file for file in files if file.suffix not in (".jsonl", ".safetensors", ".html")
     ]  # Our own earlier results.
     targets: list[Path] = []
     for output in filter(None, outputs):

@@ -1,12 +1,21 @@
+import fcntl
 import os
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
+import cv2
+import numpy as np
 import pytest
+import rclpy
+import soundfile
 from hypothesis import settings
+from lab import Lab
 from threadpoolctl import threadpool_limits
 
 from multimodal_perception import pipeline
+from multimodal_perception.cli.processes import private_domain
+from multimodal_perception.graph import confinement
 from multimodal_perception.models import Model, save_model
 from multimodal_perception.recordings.bag import Bag
 from multimodal_perception.settings import load_config
@@ -19,28 +28,73 @@ threadpool_limits(1)
 
 
 @pytest.fixture(scope="session")
-def lesson(tmp_path_factory):
+def made_once(tmp_path_factory):
+    """A path that all the test processes share, held by one at a time."""
+    base = tmp_path_factory.getbasetemp()
+    folder = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+    @contextmanager
+    def claim(name):
+        with (folder / f"{name}.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield folder / name
+
+    return claim
+
+
+@pytest.fixture(scope="session")
+def lesson(made_once):
     """Makes a simulated bag, once for each length and seed."""
-    folder = tmp_path_factory.mktemp("lessons")
 
     def make(count, seed=0):
-        path = folder / f"lesson_{count}_{seed}"
-        if not path.exists():
-            record(path, partial(exercises, load_material(None), count, seed), seed, lambda: None)
+        with made_once(f"lesson_{count}_{seed}") as path:
+            if not path.exists():
+                record(path, partial(exercises, load_material(None), count, seed), seed, lambda: None)
         return path
 
     return make
 
 
 @pytest.fixture(scope="session")
-def taught(lesson, tmp_path_factory):
+def taught(lesson, made_once):
     """The file of a model that has had a lesson."""
-    model, path = Model(load_config()), tmp_path_factory.mktemp("models") / "taught.safetensors"
-    list(pipeline.replay(Bag(lesson(120)), model))
-    save_model(model, path)
+    with made_once("taught.safetensors") as path:
+        if not path.exists():
+            model = Model(load_config())
+            list(pipeline.replay(Bag(lesson(120)), model))
+            save_model(model, path)
     return path
+
+
+@pytest.fixture
+def lab(tmp_path, monkeypatch):
+    folder = tmp_path / "multimodal_perception/robot"
+    folder.mkdir(parents=True)
+    with private_domain() as domain:
+        for name, value in (confinement(domain) | {"ROS_HOME": str(tmp_path)}).items():
+            monkeypatch.setenv(name, value)
+        rclpy.init()
+        try:
+            yield Lab(folder)
+        finally:
+            rclpy.shutdown()
 
 
 @pytest.fixture(scope="session")
 def data():
     return Path(os.environ["DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def things(tmp_path_factory):
+    """A folder of three kinds of thing: a coloured shape each, with a sound of its own."""
+    folder, random, rows = tmp_path_factory.mktemp("things"), np.random.default_rng(0), ["picture,sound,label"]
+    for index, kind in enumerate(random.integers(3, size=60).tolist()):
+        image, time = np.full((96, 96, 3), 200, np.uint8), np.arange(6000) / 16000
+        corners = cv2.ellipse2Poly(random.integers(42, 54, 2).tolist(), (30, 30), 0, 0, 360, (120, 90, 10)[kind])
+        cv2.imwrite(folder / f"{index}.png", cv2.fillPoly(image, [corners], np.roll([200, 40, 40], kind).tolist()))
+        pitch = random.uniform(0.95, 1.05) * (500, 1000, 2000)[kind] * (1 + (kind - 1) * time)
+        soundfile.write(folder / f"{index}.wav", 0.5 * np.hanning(6000) * np.sin(2 * np.pi * pitch * time), 16000)
+        rows.append(f"{index}.png,{index}.wav,{('triangle', 'square', 'disc')[kind]}")
+    (folder / "episodes.csv").write_text("\n".join(rows))
+    return folder

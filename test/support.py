@@ -5,10 +5,15 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
+from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
 from multimodal_perception.episodes import Cutter
+from multimodal_perception.pipeline import cut_episodes
+from multimodal_perception.recordings import open_recording
+from multimodal_perception.recordings.bag import Bag
+from multimodal_perception.recordings.types import known_types
 from multimodal_perception.senses import Stream, build_senses
-from multimodal_perception.settings import validate
+from multimodal_perception.settings import load_config, override, validate
 from multimodal_perception.signals.samples import SECOND
 
 ROOT = Path(__file__).parent.parent
@@ -42,6 +47,26 @@ def sense_episodes(samples, episodes=None, **settings):
     features = [episode.features["one"] for episode in found]
     times = [((episode.start - T0) / SECOND, (episode.end - T0) / SECOND) for episode in found]
     return SimpleNamespace(features=features, times=times, sense=senses["one"], stream=stream)
+
+
+def rewritten(source, path, change, types=None, storage=StoragePlugin.MCAP, compression=CompressionMode.NONE):
+    """A copy of a bag, in which `change` turns each (topic, message) into any number of them."""
+    bag, types, connections = Bag(source), types or known_types(), {}
+    writer = Writer(path, version=9, storage_plugin=storage)
+    writer.set_compression(compression, CompressionFormat.ZSTD)
+    with writer:
+        for old_topic, arrival, old in bag.read(bag.types):
+            for topic, new in change(old_topic, old):
+                if topic not in connections:
+                    connections[topic] = writer.add_connection(topic, new.__msgtype__, typestore=types)
+                writer.write(connections[topic], arrival, types.serialize_cdr(new, new.__msgtype__))
+    return path
+
+
+def outline(path, **settings):
+    config = override(load_config(), settings)
+    episodes = cut_episodes(open_recording(path, config), config)
+    return [(round(each.start / 1e9, 1), list(each.features)) for each in episodes]
 
 
 def correlation(one, other):

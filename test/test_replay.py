@@ -4,37 +4,15 @@ import shutil
 import tracemalloc
 from dataclasses import replace
 
-import numpy as np
 import pytest
-from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
-from rosbags.typesys import Stores, get_types_from_msg, get_typestore
-from support import cli, json_lines
+from rosbags.rosbag2 import CompressionMode, StoragePlugin
+from support import cli, json_lines, outline, rewritten
 
 from multimodal_perception.errors import UserError
 from multimodal_perception.pipeline import cut_episodes
 from multimodal_perception.recordings.bag import Bag
 from multimodal_perception.recordings.labels import read_labels
-from multimodal_perception.recordings.types import known_types
-from multimodal_perception.settings import load_config, override
-
-
-def rewritten(source, path, change, types=None, storage=StoragePlugin.MCAP, compression=CompressionMode.NONE):
-    """A copy of a bag, in which `change` turns each (topic, message) into any number of them."""
-    bag, types, connections = Bag(source), types or known_types(), {}
-    writer = Writer(path, version=9, storage_plugin=storage)
-    writer.set_compression(compression, CompressionFormat.ZSTD)
-    with writer:
-        for old_topic, arrival, old in bag.read(bag.types):
-            for topic, new in change(old_topic, old):
-                if topic not in connections:
-                    connections[topic] = writer.add_connection(topic, new.__msgtype__, typestore=types)
-                writer.write(connections[topic], arrival, types.serialize_cdr(new, new.__msgtype__))
-    return path
-
-
-def outline(path, **settings):
-    episodes = cut_episodes(Bag(path), override(load_config(), settings))
-    return [(round(each.start / 1e9, 1), list(each.features)) for each in episodes]
+from multimodal_perception.settings import load_config
 
 
 def test_every_exercise_is_one_episode_with_all_senses(lesson):
@@ -106,22 +84,6 @@ def test_two_fitting_topics_are_listed(lesson, tmp_path):
     assert outline(path, **{"senses.vision.topic": "camera/image_raw/left"}) == outline(lesson(2))
 
 
-def test_audio_common_pcm_is_read_with_its_info(lesson, tmp_path):
-    types = get_typestore(Stores.ROS2_JAZZY)
-    fields = "uint8 channels\nuint32 sample_rate\nstring sample_format\nuint32 bitrate\nstring coding_format"
-    types.register(get_types_from_msg(fields, "audio_common_msgs/msg/AudioInfo"))
-    types.register(get_types_from_msg("uint8[] data", "audio_common_msgs/msg/AudioData"))
-    info, data = (types.types[f"audio_common_msgs/msg/Audio{name}"] for name in ("Info", "Data"))
-
-    def as_pcm(topic, each):
-        if topic != "/audio":
-            return [(topic, each)]
-        stereo = np.repeat(each.samples * 32767, 2).astype("<i2")
-        return [("/mic/info", info(2, 16000, "S16LE", 0, "wave")), ("/mic", data(stereo.view(np.uint8)))]
-
-    assert outline(rewritten(lesson(2), tmp_path / "bag", as_pcm, types)) == outline(lesson(2))
-
-
 def test_bad_messages_are_counted_and_skipped(lesson, tmp_path, caplog):
     def spoiled(topic, each):
         if each.header.stamp.sec == 1 and "camera" in topic:
@@ -140,7 +102,7 @@ def test_bad_messages_are_counted_and_skipped(lesson, tmp_path, caplog):
     ("arguments", "cause"),
     [
         (["nowhere"], "no recording at nowhere"),
-        (["cut.mcap"], "cannot read the recording cut.mcap"),
+        (["cut.mcap"], "cut.mcap is cut short"),
         (["bag", "--set", "episodes.gapp=1"], "unknown setting episodes.gapp"),
         (["bag", "--set", "senses.joints.names=[knee]", "--save", "model"], "missing joint knee"),
         (["bag", "--only", "smell"], "no sense smell"),

@@ -1,117 +1,120 @@
 """Reads ROS 1 and ROS 2 bags, one message at a time."""
 
-import logging
-from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import yaml
 import zstandard
-from rosbags import rosbag1, rosbag2
-from rosbags.interfaces import Connection, MessageDefinitionFormat
-from rosbags.typesys import Stores, get_types_from_idl, get_types_from_msg, get_typestore
 
 from multimodal_perception.errors import BadMessage, UserError
-from multimodal_perception.recordings.types import known_types
+from multimodal_perception.recordings.contract import Recording
+from multimodal_perception.recordings.deserialisers import deserialiser
+from multimodal_perception.recordings.storage import SUFFIXES, Storage, open_storage
 
-log = logging.getLogger(__name__)
-
-_SUFFIXES = (".mcap", ".db3", ".bag", ".zstd")
+_ZSTD = b"\x28\xb5\x2f\xfd"
 
 
-class Bag:
+class Bag(Recording):
     """A bag's folder, or one storage file."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
-        self.types: dict[str, str] = {}
-        self.counts: Counter[str] = Counter()
+        super().__init__(path)
         if not path.exists():
             raise UserError(f"there is no recording at {path}")
-        with self._explained():
-            metadata = self._metadata()
-            self._files = self._storage_files(metadata)
-            self._packed = metadata.get("compression_mode", "").lower() == "message"
-            for entry in metadata.get("topics_with_message_count", []):
-                self._declare(entry["topic_metadata"]["name"], entry["topic_metadata"]["type"], entry["message_count"])
-            for file in [] if metadata else self._files:
-                with _storage(file) as reader:
-                    for connection in reader.connections:
-                        self._declare(connection.topic, connection.msgtype, connection.msgcount)
+        self._files = storage_files(path)
+        if not self._files:
+            raise UserError(f"{path} is not a bag: it has no .mcap, .db3 or .bag file")
+        if not self._read_metadata():
+            for _, storage in self._storages():
+                for channel in storage.channels.values():
+                    self.types[channel.topic] = channel.type
+                    self.counts[channel.topic] += channel.count
 
     def read(self, topics: Collection[str]) -> Iterator[tuple[str, int, Any]]:
-        """Each (topic, time of arrival, message). One that cannot be deserialised comes as a BadMessage."""
         count = 0
-        with self._explained():
-            for file in self._files:
-                with _storage(file) as reader:
-                    wanted = [connection for connection in reader.connections if connection.topic in topics]
-                    decoders = {each.id: _decoder(each, isinstance(reader, rosbag1.Reader)) for each in wanted}
-                    for connection, arrival, data in reader.messages(wanted) if wanted else ():
-                        try:
-                            message = decoders[connection.id](zstandard.decompress(data) if self._packed else data)
-                        except Exception:  # Generated code fails on damaged bytes in many ways.
-                            message = BadMessage(f"the bytes of a {connection.msgtype} are damaged")
-                        count += 1
-                        yield connection.topic, arrival, message
+        for file, storage in self._storages():
+            with _explained(file):
+                wanted = {
+                    key: (channel, deserialiser(channel))
+                    for key, channel in storage.channels.items()
+                    if channel.topic in topics
+                }
+                for arrival, key, data in storage.messages(wanted) if wanted else ():
+                    channel, deserialise = wanted[key]
+                    try:
+                        packed = channel.encoding == "cdr" and data[:4] == _ZSTD
+                        message = deserialise(zstandard.decompress(data) if packed else data)
+                    except Exception:  # Generated code fails on damaged bytes in many ways.
+                        message = BadMessage(f"the bytes of a {channel.type} are damaged")
+                    count += 1
+                    yield channel.topic, arrival, message
         declared = sum(self.counts[topic] for topic in topics)
         if count < declared:
-            log.warning("%s declares %d messages on the topics in use, but holds %d", self.path, declared, count)
+            self._note_damage(f"it declares {declared} messages on the topics in use, but holds {count}")
 
-    def _declare(self, topic: str, type_name: str, count: int) -> None:
-        self.types[topic] = type_name
-        self.counts[topic] += count
+    def _storages(self) -> Iterator[tuple[Path, Storage]]:
+        """One part that cannot be opened does not cost the others."""
+        failures = []
+        for file in self._files:
+            with ExitStack() as stack:
+                try:
+                    with _explained(file):
+                        storage = stack.enter_context(open_storage(file))
+                except UserError as error:
+                    failures.append(error)
+                    self._note_damage(str(error))
+                    continue
+                yield file, storage
+                if storage.damage:
+                    self._note_damage(f"{file.name} {storage.damage}")
+        if len(failures) == len(self._files):
+            raise failures[0]
 
-    def _metadata(self) -> dict[str, Any]:
-        file = self.path / "metadata.yaml"
-        return yaml.safe_load(file.read_bytes())["rosbag2_bagfile_information"] if file.is_file() else {}
-
-    def _storage_files(self, metadata: dict[str, Any]) -> list[Path]:
-        # rosbags can skip a folder's every message in silence, where it reads the files themselves.
-        if metadata:
-            return [self.path / Path(name).name for name in metadata["relative_file_paths"]]
-        found = self.path.iterdir() if self.path.is_dir() else [self.path]
-        files = sorted((file for file in found if file.suffix in _SUFFIXES), key=lambda file: (len(file.name), file))
-        if not files:
-            raise UserError(f"{self.path} is not a bag: expected a folder or file of .mcap, .db3 or .bag")
-        return files
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _read_metadata(self) -> bool:
+        """It spares opening every part twice. Returns whether it covers all the parts."""
+        if not (file := self.path / "metadata.yaml").is_file():
+            return False
         try:
-            yield
-        except UserError:
-            raise
-        except Exception as error:  # Each storage format and compressor has errors of its own.
-            raise UserError(f"cannot read the recording {self.path}: {' '.join(str(error).split())}") from None
+            metadata = yaml.safe_load(file.read_bytes())["rosbag2_bagfile_information"]
+            listed = {_plain_name(Path(name)) for name in metadata["relative_file_paths"]}
+            topics = [
+                (entry["topic_metadata"]["name"], entry["topic_metadata"]["type"], int(entry["message_count"]))
+                for entry in metadata["topics_with_message_count"]
+            ]
+        except (yaml.YAMLError, KeyError, TypeError, ValueError):
+            self._note_damage("metadata.yaml is damaged, so the storage files are read without it")
+            return False
+        parts = [part for part in self._files if _plain_name(part) in listed]
+        for name in sorted(listed - set(map(_plain_name, parts))):
+            self._note_damage(f"its part {name} is missing")
+        if len(parts) < len(self._files):
+            return False
+        for topic, kind, count in topics:
+            self.types[topic] = kind
+            self.counts[topic] += count
+        return True
+
+
+def storage_files(path: Path) -> list[Path]:
+    """In the order of their numbers. A crash during compression leaves a part twice."""
+    found = [file for file in (path.iterdir() if path.is_dir() else [path]) if file.suffix.lower() in SUFFIXES]
+    parts = {_plain_name(file): file for file in sorted(found, reverse=True)}
+    return [parts[name] for name in sorted(parts, key=lambda name: (len(name), name))]
+
+
+def _plain_name(file: Path) -> str:
+    return file.name.removesuffix(".zstd")
 
 
 @contextmanager
-def _storage(file: Path) -> Iterator[rosbag1.Reader | rosbag2.Reader]:
-    with ExitStack() as stack:
-        if file.suffix == ".zstd":
-            plain = Path(stack.enter_context(TemporaryDirectory()), file.stem)
-            with file.open("rb") as source, plain.open("wb") as target:
-                zstandard.ZstdDecompressor().copy_stream(source, target)
-            file = plain
-        with rosbag1.Reader(file) if file.suffix == ".bag" else rosbag2.Reader(file) as reader:
-            yield reader
-
-
-def _decoder(connection: Connection, is_ros1: bool) -> Callable[[bytes], Any]:
-    """A bag's own definition of a type comes first: two different packages are named audio_common_msgs."""
-    definition, store = connection.msgdef, get_typestore(Stores.EMPTY)
-    if definition.format == MessageDefinitionFormat.NONE or not definition.data:
-        store = known_types()
-        if connection.msgtype not in store.types:
-            raise UserError(f"the recording has no definition of {connection.msgtype}, the type of {connection.topic}")
-    elif definition.format == MessageDefinitionFormat.MSG:
-        store.register(get_types_from_msg(definition.data, connection.msgtype))
-    else:
-        parts = [part.removeprefix("IDL: ").partition("\n")[2] for part in definition.data.split("=" * 80 + "\n")[1:]]
-        store.register({name: fields for idl in parts for name, fields in get_types_from_idl(idl).items()})
-    return partial(store.deserialize_ros1 if is_ros1 else store.deserialize_cdr, typename=connection.msgtype)
+def _explained(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except UserError:
+        raise
+    except Exception as error:  # Each storage format and compressor has errors of its own.
+        raise UserError(
+            f"cannot read the recording {file}: {' '.join(str(error).split()) or 'it is damaged'}"
+        ) from None

@@ -8,6 +8,7 @@ import librosa
 import numpy as np
 
 from multimodal_perception.recordings.bag import Bag
+from multimodal_perception.recordings.dump import Dump, dump_logs
 from multimodal_perception.recordings.media import PICTURE_SUFFIXES, SOUND_SUFFIXES, read_picture, read_sound
 from multimodal_perception.recordings.topics import assign_topics
 from multimodal_perception.senses import Stream, VisionSense, build_senses
@@ -53,7 +54,7 @@ def _pictures(sources: Sequence[Path], config: Config, name: str, sense: VisionS
             stream = Stream(name, sense, config.episodes)
             yield from (track.rows for sample in _samples(source, config, name) for track in stream.add(sample))
         else:
-            stills = (sense.still(read_picture(file)) for file in files)
+            stills = (sense.whole(read_picture(file)) for file in files)
             yield from (features[None] for features in stills if features is not None)
 
 
@@ -61,19 +62,19 @@ def _files(source: Path, suffixes: Sequence[str]) -> list[Path] | None:
     """The media files in a folder, or None for a bag."""
     found = [source] if source.is_file() else sorted(source.rglob("[!.]*"))
     media = [file for file in found if file.suffix.lower() in PICTURE_SUFFIXES + SOUND_SUFFIXES]
-    if not media or (source / "metadata.yaml").exists():
+    if not media or (source / "metadata.yaml").exists() or dump_logs(source):
         return None
     return [file for file in media if file.suffix.lower() in suffixes]
 
 
 def _samples(source: Path, config: Config, name: str) -> Iterator[Sample]:
-    bag, stream = Bag(source), Stream(name, build_senses(config)[name], config.episodes)
-    topics = [topic for topic, names in assign_topics(bag, config).items() if name in names]
-    yield from filter(None, (stream.decode(message, arrival) for _, arrival, message in bag.read(topics)))
-    if stream.skipped:
-        logging.getLogger(__name__).warning(
-            "%s: %s: skipped %d messages: %s", source, name, stream.skipped, "; ".join(stream.causes)
-        )
+    bag = Dump(source, config) if dump_logs(source) else Bag(source)
+    stream = Stream(name, build_senses(config)[name], config.episodes)
+    topics = [topic for topic, names in assign_topics(bag, config)[0].items() if name in names]
+    yield from (sample for _, arrival, message in bag.read(topics) for sample, _ in stream.decode(message, arrival))
+    stream.stop_waiting()
+    for complaint in [*bag.damage, *(f"{name}: skipped messages: {cause}" for cause in stream.causes)]:
+        logging.getLogger(__name__).warning("%s: %s", source, complaint)
 
 
 def _sample_of(examples: Iterator[Array]) -> list[Array]:

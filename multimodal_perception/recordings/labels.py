@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from multimodal_perception.errors import UserError
+from multimodal_perception.recordings.collection import Collection
 from multimodal_perception.recordings.tables import number, read_table, write_row
 
 LABELS_FILE = "labels.csv"
@@ -17,7 +18,12 @@ class Label(NamedTuple):
 
 
 def read_labels(path: Path) -> list[Label]:
-    """From a CSV file, or from the one in a simulated bag."""
+    """From a CSV file, from the one in a simulated bag, or from the `label` column of a folder's table."""
+    if path.is_dir() and not (path / LABELS_FILE).exists():
+        labels = [Label(row.number, row.number + 0.5, row.label) for row in Collection(path).rows if row.label]
+        if not labels:
+            raise UserError(f"{path} has no {LABELS_FILE}, and no table with a `label` column")
+        return labels
     labels = []
     for place, row in read_table(path / LABELS_FILE if path.is_dir() else path, Label._fields):
         label = Label(number(row["start"], place), number(row["end"], place), row["label"])

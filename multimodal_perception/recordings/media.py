@@ -1,37 +1,96 @@
 """Pictures, sounds and motions as ordinary files."""
 
+import math
 from pathlib import Path
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
 import soundfile
 
-from multimodal_perception.errors import UserError
+from multimodal_perception.errors import BadMessage, UserError
 from multimodal_perception.files import replacing
-from multimodal_perception.recordings.tables import write_row
-from multimodal_perception.signals.samples import Array, Motion, Picture, Rendering, Sound
+from multimodal_perception.recordings.tables import Lines, column_name, number, read_table, write_row
+from multimodal_perception.settings import AudioSettings, JointsSettings, SenseSettings, VisionSettings
+from multimodal_perception.signals.decoding import to_picture, to_sound
+from multimodal_perception.signals.samples import Array, Motion, Picture, Rendering, Sound, Trace
 
-_SUFFIXES = {Picture: ".png", Sound: ".wav", Motion: ".csv"}
-PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".ppm", ".bmp", ".webp", ".tif", ".tiff")
+_SUFFIXES = {Picture: ".png", Sound: ".wav", Motion: ".csv", Trace: ".csv"}
+PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".ppm", ".pgm", ".bmp", ".webp", ".tif", ".tiff")
 SOUND_SUFFIXES = (".wav", ".flac", ".ogg", ".mp3")
+KINDS = (
+    dict.fromkeys(PICTURE_SUFFIXES, ("vision",))
+    | dict.fromkeys(SOUND_SUFFIXES, ("audio",))
+    | dict.fromkeys((".csv", ".tsv"), ("joints", "vector"))
+)
+"""The kinds of sense that can take each kind of file."""
 
 
-def read_picture(path: Path) -> Array:
+def read_media(path: Path, sense: SenseSettings, longest: float) -> Rendering:
+    """`longest` is in seconds."""
+    match sense:
+        case VisionSettings():
+            return read_picture(path)
+        case AudioSettings():
+            return read_sound(path, longest)
+    motion = _read_motion(path, sense.names) if isinstance(sense, JointsSettings) else _read_trace(path, sense.size)
+    _check_length(path, motion.times[-1] - motion.times[0], longest)
+    return motion
+
+
+def read_picture(path: Path) -> Picture:
     data = np.fromfile(path, np.uint8)
-    pixels = cv2.imdecode(data, cv2.IMREAD_COLOR) if len(data) else None
-    if pixels is None:
-        raise UserError(f"{path} is damaged, or is not a picture")
-    return cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)
-
-
-def read_sound(path: Path) -> Sound:
     try:
-        samples, rate = soundfile.read(path, dtype="float32", always_2d=True)
-    except soundfile.LibsndfileError as error:
-        raise UserError(f"{path} is damaged, or is not a sound: {error.error_string}") from None
-    if not np.isfinite(samples).all():
-        raise UserError(f"{path} holds NaN or infinity")
-    return Sound(0, samples.mean(axis=1), rate)
+        return to_picture(SimpleNamespace(data=data), 0)
+    except BadMessage as error:
+        raise UserError(f"{path} is damaged, or is not a picture that can be used: {error}") from None
+
+
+def read_sound(path: Path, longest: float = math.inf) -> Sound:
+    try:
+        with soundfile.SoundFile(path) as file:
+            _check_length(path, file.frames / file.samplerate, longest)
+            samples = file.read(dtype="float32").ravel()
+            sound = to_sound(SimpleNamespace(samples=samples, sample_rate=file.samplerate, channels=file.channels), 0)
+    except (soundfile.LibsndfileError, BadMessage) as error:
+        raise UserError(f"{path} is damaged, or is not a sound that can be used: {error}") from None
+    return Sound(0, sound.samples, sound.rate)
+
+
+def _check_length(path: Path, seconds: float, longest: float) -> None:
+    if seconds > longest:
+        raise UserError(
+            f"{path} lasts {seconds:.0f} s; if that is one episode, raise episodes.longest from {longest:g}"
+        )
+
+
+def _read_motion(path: Path, names: tuple[str, ...]) -> Motion:
+    columns = ["time", *map(column_name, names)]
+    return Motion(
+        names, *_timed(path, [(place, [row[c] for c in columns]) for place, row in read_table(path, columns)])
+    )
+
+
+def _read_trace(path: Path, size: int) -> Trace:
+    rows = [
+        (place, [row.pop("time"), *(cell for name, cell in row.items() if name)])
+        for place, row in read_table(path, ["time"])
+    ]
+    for place, cells in rows:
+        if len(cells) != size + 1:
+            raise UserError(
+                f"{place}: there are {len(cells) - 1} values beside the time, and the sense's size is {size}"
+            )
+    return Trace((), *_timed(path, rows))
+
+
+def _timed(path: Path, rows: Lines) -> tuple[Array, Array]:
+    if not rows:
+        raise UserError(f"{path} has no rows under its header")
+    table = np.array([[number(cell, place) for cell in cells] for place, cells in rows])
+    for index in np.flatnonzero(np.diff(table[:, 0]) < 0):
+        raise UserError(f"{rows[index + 1][0]}: the time goes back; sort the rows by time")
+    return table[:, 0], table[:, 1:]
 
 
 def write_media(rendering: Rendering, stem: Path) -> Path:

@@ -1,51 +1,60 @@
 """Finds each sense's topic in a recording."""
 
-import logging
 from collections import defaultdict
 
 from multimodal_perception.errors import UserError
-from multimodal_perception.recordings.bag import Bag
-from multimodal_perception.settings import AudioSettings, Config, SenseSettings
-
-log = logging.getLogger(__name__)
+from multimodal_perception.recordings.contract import Recording
+from multimodal_perception.settings import AudioSettings, Config, JointsSettings, SenseSettings
 
 
-def assign_topics(bag: Bag, config: Config) -> dict[str, list[str]]:
-    """The senses that read each topic."""
-    named = {name: _named(_fitting(bag, sense), sense.topic) for name, sense in config.senses.items()}
+def assign_topics(recording: Recording, config: Config) -> tuple[dict[str, list[str]], dict[str, str]]:
+    """The senses that read each topic; and, for each sense that has no topic, what it lacks."""
+    named = {
+        name: _named(_fitting(recording, sense), sense.topic) or _named(_fitting(recording, sense), *sense.port.split())
+        for name, sense in config.senses.items()
+    }
     taken = {topic for topics in named.values() for topic in topics}
-    readers = defaultdict(list)
+    readers, lacks = defaultdict(list), {}
     for name, sense in config.senses.items():
-        candidates = named[name] or _without_copies([topic for topic in _fitting(bag, sense) if topic not in taken])
-        if len(candidates) > 1:
+        free = [topic for topic in _fitting(recording, sense) if topic not in taken]
+        topics = named[name] or _likeliest(recording, sense, free)
+        joints = [joint for topic in topics for joint in recording.joints.get(topic, ())]
+        if len(topics) > 1 and not (joints and len(set(joints)) == len(joints)):
             raise UserError(
-                f"several topics in {bag.path} fit the sense {name}: {', '.join(candidates)}; "
+                f"several topics in {recording.path} fit the sense {name}: {', '.join(topics)}; "
                 f"choose one with the setting senses.{name}.topic"
             )
-        for topic in candidates:
+        if not topics:
+            hint = f" ({', '.join(free)} would fit, if named in senses.{name}.topic)" if free else ""
+            lacks[name] = f"there is no topic for the sense {name}{hint}"
+        elif isinstance(sense, AudioSettings):
+            infos = [topic for topic, kind in recording.types.items() if kind == sense.INFO_TYPE]
+            topics = topics + (infos if len(infos) == 1 else _named(infos, sense.info_topic, f"{topics[0]}_info"))
+        for topic in topics:
             readers[topic].append(name)
-        if candidates and isinstance(sense, AudioSettings):
-            infos = [topic for topic, kind in bag.types.items() if kind == sense.INFO_TYPE]
-            for topic in infos if len(infos) == 1 else _named(infos, sense.info_topic):
-                readers[topic].append(name)
-        taken.update(candidates)
+        taken.update(topics)
     if not readers:
-        held = ", ".join(f"{topic} ({kind})" for topic, kind in bag.types.items()) or "no topics"
-        raise UserError(f"{bag.path} has no messages for any sense ({', '.join(config.senses)}); it holds {held}")
-    for name in config.senses:
-        if not any(name in names for names in readers.values()):
-            log.warning("%s has no topic for the sense %s; going on without it", bag.path, name)
-    return dict(readers)
+        held = ", ".join(f"{topic} ({kind})" for topic, kind in recording.types.items()) or "no topics"
+        raise UserError(
+            f"{recording.path} has no messages for any sense ({', '.join(config.senses)}); it holds {held}"
+            + "".join(f"; {damage}" for damage in recording.damage)
+        )
+    return dict(readers), lacks
 
 
-def _fitting(bag: Bag, sense: SenseSettings) -> list[str]:
-    return [topic for topic, kind in bag.types.items() if kind in sense.MESSAGE_TYPES and bag.counts[topic]]
+def _fitting(recording: Recording, sense: SenseSettings) -> list[str]:
+    return [topic for topic, kind in recording.types.items() if kind in sense.MESSAGE_TYPES and recording.counts[topic]]
 
 
-def _named(topics: list[str], name: str) -> list[str]:
-    return [topic for topic in topics if topic.strip("/") == name.strip("/")]
+def _named(topics: list[str], *names: str) -> list[str]:
+    return [topic for topic in topics if topic.strip("/") in (name.strip("/") for name in names)]
 
 
-def _without_copies(topics: list[str]) -> list[str]:
-    """Drop a compressed copy of a raw image topic."""
+def _likeliest(recording: Recording, sense: SenseSettings, topics: list[str]) -> list[str]:
+    """Leave out second copies of a stream, other parts of the body, and arrays that may be anything."""
+    if isinstance(sense, JointsSettings):
+        return [t for t in topics if set(recording.joints.get(t, sense.names)) & set(sense.names)] or topics
+    if isinstance(sense, AudioSettings):
+        sounds = [topic for topic in topics if "MultiArray" not in recording.types[topic]]
+        return [topic for topic in sounds if f"{topic}_stamped" not in sounds] or (topics if sense.pcm_rate else [])
     return [topic for topic in topics if not (topic.endswith("/compressed") and topic.rpartition("/")[0] in topics)]
