@@ -4,12 +4,11 @@ import icub_models
 import numpy as np
 import pinocchio
 
-from multimodal_perception.settings.schema import ICUB_RIGHT_ARM
+from multimodal_perception.signals.icub import RIGHT_ARM
 from multimodal_perception.signals.samples import Array
+from multimodal_perception.simulation.stage import NECK, PEN_IN_HAND
 
-NECK = {"neck_pitch": -0.40, "neck_yaw": -0.13}  # The robot looks at the board.
 PREFERRED = np.radians([-35, 35, 20, 70, 0, 0, 0])
-_PEN_IN_HAND = np.array([0.11, -0.03, -0.011])
 _EYE_IN_HEAD = pinocchio.SE3(np.diag([-1.0, -1.0, 1.0]), np.array([-0.034, 0.1049, 0.0456]))
 _DAMPING = 1e-4 * np.eye(3)
 _PULL = 0.1
@@ -22,11 +21,11 @@ class Arm:
         pose = pinocchio.neutral(robot)
         for name, angle in NECK.items():
             pose[robot.joints[robot.getJointId(name)].idx_q] = angle
-        locked = [robot.getJointId(name) for name in robot.names[1:] if name not in ICUB_RIGHT_ARM]
+        locked = [robot.getJointId(name) for name in robot.names[1:] if name not in RIGHT_ARM]
         self._model = model = pinocchio.buildReducedModel(robot, locked, pose)
         self._hand = model.getFrameId("r_hand_dh_frame")
         hand = model.frames[self._hand]
-        tip = hand.placement * pinocchio.SE3(np.eye(3), _PEN_IN_HAND)
+        tip = hand.placement * pinocchio.SE3(np.eye(3), PEN_IN_HAND)
         self._pen = model.addFrame(pinocchio.Frame("pen", hand.parentJoint, tip, pinocchio.FrameType.OP_FRAME))
         self._data = model.createData()
         self._limits = model.lowerPositionLimit + _MARGIN, model.upperPositionLimit - _MARGIN

@@ -5,9 +5,8 @@ import numpy as np
 
 from multimodal_perception.signals.samples import Array
 from multimodal_perception.simulation.arm import Arm
-from multimodal_perception.simulation.lesson import BOARD_CENTRE, BOARD_SIZE, WRITING_AREA
+from multimodal_perception.simulation.stage import BOARD_CENTRE, BOARD_SIZE, FOCAL_LENGTH, HEIGHT, WIDTH, WRITING_AREA
 
-WIDTH, HEIGHT, FOCAL_LENGTH = 320, 240, 343.1
 _WALL, _BOARD, _HAND, _PEN, _ERASER = (120, 125, 135), (226, 226, 220), (150, 150, 158), (60, 60, 70), (70, 60, 110)
 _SUBPIXEL_BITS = 4
 _NEAREST = 0.05

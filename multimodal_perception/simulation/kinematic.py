@@ -3,22 +3,20 @@
 from collections.abc import Iterable, Iterator
 
 import numpy as np
-from scipy.signal import lfilter
 
 from multimodal_perception.recordings.labels import Label
-from multimodal_perception.settings.schema import ICUB_RIGHT_ARM
+from multimodal_perception.signals.icub import RIGHT_ARM
 from multimodal_perception.signals.samples import SECOND, Array, Picture, Posture, Sample, Sound
 from multimodal_perception.simulation.arm import Arm
 from multimodal_perception.simulation.eye import Eye
-from multimodal_perception.simulation.lesson import AUDIO_RATE, RATE, REST, Exercise
+from multimodal_perception.simulation.lesson import AUDIO_RATE, RATE, STEP, Exercise, soundtrack
+from multimodal_perception.simulation.stage import REST
 
 BEGINNING = SECOND  # A stamp of zero would mean "no stamp".
 
-_STEP = SECOND // RATE
 _FRAME_STEPS = RATE // 10
 _SAMPLES_PER_STEP = AUDIO_RATE // RATE
 _ENCODER_NOISE = 0.0005
-_ROOM_NOISE = 0.001
 
 
 def timetable(lesson: Iterable[Exercise]) -> Iterator[tuple[int, Exercise]]:
@@ -26,14 +24,11 @@ def timetable(lesson: Iterable[Exercise]) -> Iterator[tuple[int, Exercise]]:
     begins = BEGINNING
     for exercise in lesson:
         yield begins, exercise
-        begins += len(exercise.pen) * _STEP
+        begins += len(exercise.pen) * STEP
 
 
 def labels_of(lesson: Iterable[Exercise]) -> list[Label]:
-    return [
-        Label((begins + exercise.start * _STEP) / SECOND, (begins + exercise.end * _STEP) / SECOND, exercise.label)
-        for begins, exercise in timetable(lesson)
-    ]
+    return [exercise.labelled(begins) for begins, exercise in timetable(lesson)]
 
 
 class KinematicICub:
@@ -48,11 +43,11 @@ class KinematicICub:
         angles = self._arm.follow(exercise.pen, self._angles)
         self._angles = angles[-1]
         measured = (angles + self._random.normal(0, _ENCODER_NOISE, angles.shape)).tolist()
-        sound = self._hear(exercise)
+        sound = soundtrack(exercise, self._random)
         inked = 0
         for step, posture in enumerate(measured):
-            now = begins + step * _STEP
-            yield "joints", now, Posture(now, dict(zip(ICUB_RIGHT_ARM, posture, strict=True)))
+            now = begins + step * STEP
+            yield "joints", now, Posture(now, dict(zip(RIGHT_ARM, posture, strict=True)))
             if step % _FRAME_STEPS == _FRAME_STEPS - 1:
                 self._ink(exercise, angles, inked, step + 1)
                 inked = step
@@ -61,17 +56,10 @@ class KinematicICub:
                 yield "vision", now, Picture(now, self._eye.look(angles[step], wiped))
                 since = step + 1 - _FRAME_STEPS
                 chunk = sound[since * _SAMPLES_PER_STEP : (step + 1) * _SAMPLES_PER_STEP]
-                yield "audio", now + _STEP, Sound(begins + since * _STEP, chunk, AUDIO_RATE)
+                yield "audio", now + STEP, Sound(begins + since * STEP, chunk, AUDIO_RATE)
 
     def _ink(self, exercise: Exercise, angles: Array, first: int, last: int) -> None:
         """The ink follows the hand, not the plan."""
         steps = first + np.flatnonzero(exercise.touching[first:last])
         if len(steps):
             self._eye.write(np.array([self._arm.landmarks(angles[step])[-1] for step in steps]), exercise.ink)
-
-    def _hear(self, exercise: Exercise) -> Array:
-        hiss = self._random.normal(0, _ROOM_NOISE, len(exercise.pen) * _SAMPLES_PER_STEP)
-        sound = lfilter([1], [1, -0.8], hiss)  # A room rumbles more than it hisses.
-        at = exercise.word_at * _SAMPLES_PER_STEP
-        sound[at : at + len(exercise.word)] += exercise.word
-        return (np.round(sound * 2**15) / 2**15).astype(np.float32)

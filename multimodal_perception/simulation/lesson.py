@@ -5,19 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
-from scipy.signal import resample_poly
+from scipy.signal import lfilter, resample_poly
 
-from multimodal_perception.signals.samples import Array, Sound, stretch
+from multimodal_perception.recordings.labels import Label
+from multimodal_perception.signals.samples import SECOND, Array, Sound, stretch
 from multimodal_perception.simulation.material import Glyph, Material
+from multimodal_perception.simulation.stage import BOARD_CENTRE, REST, WRITING_AREA
 
 RATE = 100  # Steps a second.
+STEP = SECOND // RATE
 AUDIO_RATE = 16_000
 
-# In root_link, in metres: forward is -x, the robot's right is +y, and up is +z.
-BOARD_CENTRE = np.array([-0.40, 0.08, 0.20])
-BOARD_SIZE = (0.30, 0.24)
-WRITING_AREA = 0.16
-REST = np.array([-0.30, 0.27, 0.05])  # The hand is out of view here.
+_ROOM_NOISE = 0.001
 _LIFT = np.array([0.015, 0.0, 0.0])
 _TICK = RATE // 10  # An exercise lasts a whole number of camera frames and audio chunks.
 
@@ -51,6 +50,18 @@ class Exercise:
     start: int
     end: int
     wipe: tuple[int, int]
+
+    def labelled(self, begins: int) -> Label:
+        return Label((begins + self.start * STEP) / SECOND, (begins + self.end * STEP) / SECOND, self.label)
+
+
+def soundtrack(exercise: Exercise, random: np.random.Generator) -> Array:
+    """The word in a room, through a 16-bit microphone."""
+    hiss = random.normal(0, _ROOM_NOISE, len(exercise.pen) * AUDIO_RATE // RATE)
+    sound = lfilter([1], [1, -0.8], hiss)  # A room rumbles more than it hisses.
+    at = exercise.word_at * AUDIO_RATE // RATE
+    sound[at : at + len(exercise.word)] += exercise.word
+    return (np.round(sound * 2**15) / 2**15).astype(np.float32)
 
 
 def exercises(

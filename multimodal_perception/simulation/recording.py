@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from multimodal_perception.recordings.bag_writer import write_bag
+from multimodal_perception.recordings.bag_writer import bag_writer
 from multimodal_perception.recordings.labels import LABELS_FILE, write_labels
 from multimodal_perception.settings import load_config
 from multimodal_perception.signals.samples import Sample
@@ -33,5 +33,7 @@ def record(path: Path, plan: Callable[[], Iterable[Exercise]], seed: int, advanc
             advance()
 
     topics: dict[str, str] = {sense.kind: sense.topic for sense in load_config().senses.values()}
-    write_bag(path, ((topics[kind], arrival, sample) for kind, arrival, sample in perform(lesson(), seed)))
+    with bag_writer(path) as write:
+        for kind, arrival, sample in perform(lesson(), seed):
+            write(topics[kind], arrival, sample)
     write_labels(path / LABELS_FILE, labels_of(plan()))

@@ -1,0 +1,168 @@
+"""Drives the iCub in Gazebo through a lesson. Its commands go only to a Gazebo that it started itself."""
+
+import json
+import os
+import queue
+import subprocess
+import sys
+import time
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import gz.transport
+import numpy as np
+from gz.msgs.double_pb2 import Double
+from gz.msgs.image_pb2 import Image
+from gz.msgs.model_pb2 import Model
+
+from multimodal_perception.errors import UserError
+from multimodal_perception.recordings.labels import Label
+from multimodal_perception.signals.icub import RIGHT_ARM
+from multimodal_perception.signals.samples import SECOND, Array, Picture, Posture, Sample, Sound
+from multimodal_perception.simulation.arm import Arm
+from multimodal_perception.simulation.gazebo.world import EYE_TOPIC, JOINTS_TOPIC, command_topic
+from multimodal_perception.simulation.lesson import AUDIO_RATE, RATE, STEP, Exercise, soundtrack
+from multimodal_perception.simulation.stage import REST
+
+_START_TIMEOUT = 45.0
+_INK_STEP = 0.003  # Metres.
+_CHUNK = AUDIO_RATE // 10
+_AFTER_RESET = 5 * SECOND
+_MAX_QUEUED = 20_000
+
+
+@dataclass
+class _Performance:
+    exercise: Exercise
+    angles: Array
+    begins: int
+    pen: Array | None = None  # Where the ink has got to.
+    wiped: bool = False
+
+
+class GazeboICub:
+    """Its time is Gazebo's, except that it goes on after a reset. `labels` grows as the lesson does."""
+
+    def __init__(self, seed: int, rate: float = 1.0, window: bool = False) -> None:
+        self.labels: list[Label] = []
+        self.partition = os.environ["GZ_PARTITION"] = f"multimodal_perception_{uuid.uuid4().hex[:12]}"
+        os.environ["GZ_IP"] = "127.0.0.1"
+        os.environ.pop("GZ_RELAY", None)
+        self._random = np.random.default_rng([seed, 1])
+        self._planner, self._arm = Arm(), Arm()  # One for each thread.
+        self._rest = self._planner.settle(REST)
+        self._samples: queue.Queue[tuple[str, int, Sample]] = queue.Queue(_MAX_QUEUED)
+        self._performance: _Performance | None = None
+        self._offset, self._now, self._moving, self._seeing = SECOND, 0, False, False
+        self._last_words: str | None = None
+        self._host = subprocess.Popen(
+            [sys.executable, "-m", f"{__package__}.host", json.dumps([self._rest.tolist(), rate, window])],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            start_new_session=True,
+        )
+        self._node = node = gz.transport.Node()
+        self._motors = [node.advertise(command_topic(joint), Double) for joint in RIGHT_ARM]
+        throttled = gz.transport.SubscribeOptions()
+        throttled.msgs_per_sec = round(1.2 * RATE * rate)
+        node.subscribe(Model, JOINTS_TOPIC, self._feel, throttled)
+        node.subscribe(Image, EYE_TOPIC, self._see)
+
+    def close(self) -> str:
+        """Stop Gazebo, and return what it has to say."""
+        self._performance = None
+        for topic in self._node.subscribed_topics():
+            self._node.unsubscribe(topic)
+        if self._last_words is None:
+            self._last_words = self._host.communicate()[0]
+        return self._last_words
+
+    def perform(self, lesson: Iterable[Exercise]) -> Iterator[tuple[str, int, Sample] | None]:
+        """Each sample with its kind of sense and its time; or None while there is nothing, as in a paused world."""
+        deadline = time.monotonic() + _START_TIMEOUT
+        while not (self._moving and self._seeing):
+            if time.monotonic() > deadline:
+                lack = "its camera gives no picture, so it cannot render" if self._moving else "the robot is not in it"
+                raise UserError(f"Gazebo has started, but {lack}{self.close()}")
+            if not self._take():
+                yield None
+        settled = self._now + SECOND  # The arm goes to its rest.
+        while self._now < settled or not self._samples.empty():
+            if not self._take():
+                yield None
+        begins = self._now
+        for exercise in lesson:
+            angles, sound = self._planner.follow(exercise.pen, self._rest), soundtrack(exercise, self._random)
+            while True:
+                offset, begins = self._offset, begins if self._now - begins < SECOND // 2 else self._now
+                self._performance = _Performance(exercise, angles, begins)
+                yield from self._speak(sound, begins, offset)
+                if offset == self._offset:
+                    break
+                self._ink([])  # The world was reset: do this exercise again.
+            self.labels.append(exercise.labelled(begins))
+            begins += len(exercise.pen) * STEP
+
+    def _speak(self, sound: Array, begins: int, offset: int) -> Iterator[tuple[str, int, Sample] | None]:
+        """Gazebo has no microphone, so the sound is mixed in as its time passes."""
+        for first in range(0, len(sound), _CHUNK):
+            starts, ends = (begins + each * SECOND // AUDIO_RATE for each in (first, first + _CHUNK))
+            while True:
+                if offset != self._offset:
+                    return
+                yield (sample := self._take())
+                if sample and sample[1] >= ends:
+                    break
+            yield "audio", sample[1], Sound(starts, sound[first : first + _CHUNK], AUDIO_RATE)
+
+    def _take(self) -> tuple[str, int, Sample] | None:
+        with suppress(queue.Empty):
+            return self._samples.get_nowait()
+        if self._host.poll() is not None:
+            raise UserError(f"Gazebo is not running{self.close()}")
+        return None
+
+    def _feel(self, state: Any) -> None:
+        """On Gazebo's thread, so that the arm keeps to simulated time whatever the nodes do."""
+        if (now := self._stamp(state)) < self._now:
+            self._performance, self._offset = None, self._offset + self._now + _AFTER_RESET - now
+        self._now = now = self._stamp(state)
+        measured = {joint.name: joint.axis1.position for joint in state.joint}
+        self._moving = True
+        self._put("joints", Posture(now, measured))
+        if not (playing := self._performance):
+            return
+        step = min(max((now - playing.begins) // STEP, 0), len(playing.angles) - 1)
+        for motor, angle in zip(self._motors, playing.angles[step].tolist(), strict=True):
+            motor.publish(Double(data=angle))
+        touching = playing.exercise.touching[max(step - 1, 0)]
+        if touching or playing.pen is not None:
+            tip = self._arm.landmarks(np.array([measured[joint] for joint in RIGHT_ARM]))[-1]
+            if playing.pen is not None and (not touching or np.linalg.norm(tip - playing.pen) > _INK_STEP):
+                self._ink([playing.pen.tolist(), tip.tolist(), playing.exercise.ink])
+                playing.pen = None
+            if touching and playing.pen is None:
+                playing.pen = tip
+        if step >= playing.exercise.wipe[0] and not playing.wiped:
+            self._ink([])
+            playing.wiped = True
+
+    def _see(self, image: Any) -> None:
+        self._seeing = True
+        if abs((stamp := self._stamp(image)) - self._now) < SECOND:  # Or else it is from across a reset.
+            self._put("vision", Picture(stamp, np.frombuffer(image.data, np.uint8).reshape(image.height, -1, 3)))
+
+    def _stamp(self, message: Any) -> int:
+        return int(message.header.stamp.sec * SECOND + message.header.stamp.nsec + self._offset)
+
+    def _put(self, kind: str, sample: Sample) -> None:
+        with suppress(queue.Full):
+            self._samples.put_nowait((kind, self._now, sample))
+
+    def _ink(self, stretch: list[Any]) -> None:
+        with suppress(OSError, ValueError):  # Gazebo has gone, which `_take` reports.
+            print(json.dumps(stretch), file=self._host.stdin, flush=True)
