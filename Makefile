@@ -1,4 +1,5 @@
 PYTHON ?= python3
+CONDA ?= micromamba
 VENV := $(CURDIR)/.venv
 BIN := $(VENV)/bin
 # A sourced ROS comes first. Without one, the Jazzy wheels go into the virtual environment.
@@ -6,9 +7,14 @@ ROS := $(or $(ROS_DISTRO),wheels)
 DATA_FOLDER = $(or $(DATA),$(error Name the folder of the real data: make $@ DATA=DIR))
 BENCH ?= pipeline concept gated expectation search
 
-.PHONY: setup demo test lint test-install test-data bench docs lock clean
+.PHONY: setup yarp gazebo demo demo-gazebo test lint test-robot test-browser test-install test-data bench docs lock clean
 
 setup: .venv/interfaces-$(ROS)
+
+yarp gazebo: %: .venv/conda-%
+
+demo-gazebo: gazebo
+	"$(BIN)/multimodal-perception" demo --source gazebo --episodes 60 --out out/demo-gazebo
 
 demo: setup
 	"$(BIN)/multimodal-perception" demo
@@ -21,6 +27,12 @@ lint: setup
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy"
 	"$(BIN)/lint-imports"
+
+test-robot: yarp gazebo
+	tools/loopback "$(BIN)/pytest" -m robot
+
+test-browser: setup
+	"$(BIN)/pytest" -m browser
 
 test-install: setup
 	"$(BIN)/pytest" -m install
@@ -41,7 +53,7 @@ lock:
 		--constraint requirements/held.txt --output-file requirements/lock.txt
 
 clean:
-	rm -rf .venv build out
+	rm -rf .venv .conda build out
 
 .venv/python-$(ROS): pyproject.toml requirements/lock.txt requirements/ros-wheels.txt
 	test -e $@ || $(PYTHON) -m venv --clear $(if $(ROS_DISTRO),--system-site-packages) .venv
@@ -50,6 +62,16 @@ ifeq ($(ROS),wheels)
 	"$(BIN)/pip" install --quiet --constraint requirements/lock.txt -r requirements/ros-wheels.txt
 	"$(BIN)/python" tools/mend_ros_wheels.py
 endif
+	touch $@
+
+# YARP and Gazebo cannot share a conda environment. Each gets its own, whose Python bindings .venv then sees.
+.venv/conda-%: requirements/%.txt | setup
+	@command -v $(CONDA) > /dev/null || { echo "error: this needs micromamba, or CONDA=mamba or conda"; exit 1; }
+	version=$$("$(BIN)/python" -c 'import sysconfig; print(sysconfig.get_python_version())') && \
+	{ test .conda/$*/conda-meta/history -nt $< || \
+		$(CONDA) create --yes --quiet --prefix "$(CURDIR)/.conda/$*" --override-channels --channel conda-forge \
+			python=$$version $$(cat $<); } && \
+	echo "$(CURDIR)/.conda/$*/lib/python$$version/site-packages" > ".venv/lib/python$$version/site-packages/zz_$*.pth"
 	touch $@
 
 .venv/interfaces-$(ROS): .venv/python-$(ROS) CMakeLists.txt $(wildcard msg/* srv/*)

@@ -7,4 +7,4 @@ from multimodal_perception.nodes.launching import arguments, nodes
 
 
 def generate_launch_description() -> LaunchDescription:
-    return LaunchDescription([*arguments(use_sim_time=False), OpaqueFunction(function=nodes)])
+    return LaunchDescription([*arguments(), OpaqueFunction(function=nodes)])

@@ -15,6 +15,14 @@ class NodeSpec:
     name: str
     parameters: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def part(self) -> str:
+        """Where it runs when the graph is divided between two machines."""
+        return "binding" if self.executable in ("binding", "monitor") else "senses"
+
+
+BRIDGE, MONITOR = NodeSpec("bridge", "bridge"), NodeSpec("monitor", "monitor")
+
 
 def perception_nodes(config: Config) -> list[NodeSpec]:
     senses = [NodeSpec("sense", f"{name}_sense", {"sense": name}) for name in config.senses]

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from multimodal_perception.cli import inspection, live, offline, training
+from multimodal_perception.cli import checking, inspection, live, offline, training
 from multimodal_perception.errors import UserError
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ for command in (
     offline.simulate,
     offline.replay,
     live.run,
+    checking.check,
     offline.evaluate,
     inspection.imagine,
     training.train,

@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Exit, Option
 
@@ -12,6 +12,7 @@ from multimodal_perception.cli import options
 from multimodal_perception.errors import UserError
 
 if TYPE_CHECKING:
+    from multimodal_perception.graph import NodeSpec
     from multimodal_perception.settings import Config
     from multimodal_perception.signals.percept import Percept
 
@@ -20,7 +21,7 @@ _SCORED = 100
 
 def run(
     config: options.ConfigName = None,
-    source: Annotated[str, Option(metavar="ros|sim|RECORDING", help="Where the input comes from.")] = "ros",
+    source: Annotated[str, Option(metavar="ros|yarp|sim|gazebo|RECORDING", help="Where the input comes from.")] = "ros",
     changes: options.Changes = None,
     binder: options.BinderName = None,
     seed: options.Seed = None,
@@ -28,48 +29,62 @@ def run(
     save: options.ModelOut = None,
     frozen: options.Frozen = False,
     out: options.PerceptsOut = None,
-    namespace: Annotated[str, Option(help="The namespace of the nodes and their topics.")] = "",
+    namespace: options.Namespace = "",
     rate: Annotated[float, Option(min=0, help="The speed of a played source; 0 is as fast as can be.")] = 1.0,
+    loop: Annotated[bool, Option("--loop", help="Play a recording again and again.")] = False,
     episodes: options.Episodes = 300,
     data: options.Data = None,
+    split: options.Split = "train",
+    window: Annotated[bool, Option("--window", help="Show Gazebo's window.")] = False,
+    record: Annotated[Path | None, Option(metavar="DIR", help="Record Gazebo's lesson as a bag with labels.")] = None,
     domain: Annotated[int | None, Option(min=0, max=232, help="The ROS domain of a played source.")] = None,
 ) -> None:
-    """Run the live nodes on ROS topics, on the simulated robot, or on a recording."""
+    """Run the live nodes: on ROS topics, on YARP ports, on a simulated robot, or on a recording."""
     from multimodal_perception.cli.processes import require_ros
     from multimodal_perception.cli.terminal import console, describe
     from multimodal_perception.files import check_outputs
-    from multimodal_perception.recordings.bag import Bag
+    from multimodal_perception.graph import BRIDGE, NodeSpec
+    from multimodal_perception.recordings import open_recording
     from multimodal_perception.settings import override
 
     require_ros()
-    recording = None if source in ("ros", "sim") else Bag(Path(source)).path.resolve()
+    robot = source in ("ros", "yarp")
+    recording = None if robot or source in ("sim", "gazebo") else Path(source).resolve()
     check_outputs([out, save], [recording])
     check_outputs([out], [model_in])
     options.check_save(save)
-    if source == "ros" and (save or domain is not None):
+    if (window or record) and source != "gazebo":
+        raise UserError("--window and --record are for --source gazebo")
+    if robot and (save or domain is not None):
         raise UserError("--save and --domain are for played sources: a robot's model is autosaved, on ROS_DOMAIN_ID")
     settings = options.open_model(model_in, config, changes, binder, seed).config
+    if recording:
+        open_recording(recording, settings)
     if model_in:
         settings = override(settings, {"model.initial": str(model_in.resolve())})
     if frozen:
         settings = override(settings, {"model.frozen": True})
-    player = {"source": str(recording or source), "rate": rate, "episodes_to_play": episodes, "data": str(data or "")}
-    played = None if source == "ros" else player
-    _run_graph(settings, played, out, save, lambda percept: console.print(describe(percept)), domain, namespace)
+    lesson = {"episodes_to_play": episodes, "data": str(data or ""), "split": split, "rate": rate}
+    player = NodeSpec("player", "player", lesson | {"source": str(recording or source), "loop": loop})
+    teacher = NodeSpec("teacher", "teacher", lesson | {"window": window, "record": str(record or "")})
+    feeder = {"ros": None, "yarp": BRIDGE, "gazebo": teacher}.get(source, player)
+    _run_graph(settings, feeder, out, save, lambda percept: console.print(describe(percept)), domain, namespace)
 
 
 def demo(
     episodes: Annotated[int, Option(min=20, help="The length of the lesson.")] = 220,
     seed: Annotated[int, Option(min=0, help="The seed of the lesson and the model.")] = 0,
     data: options.Data = None,
+    source: Annotated[Literal["sim", "gazebo"], Option(help="Gazebo runs in real time.")] = "sim",
     out: Annotated[Path, Option(metavar="DIR", help="Where the results go.")] = Path("out/demo"),
 ) -> None:
     """Watch real ROS 2 nodes discover ten digits from a simulated iCub."""
     from multimodal_perception.cli.offline import show_scores
     from multimodal_perception.cli.processes import require_ros
     from multimodal_perception.cli.terminal import console, describe, progress_bar
+    from multimodal_perception.graph import NodeSpec
     from multimodal_perception.models import load_model
-    from multimodal_perception.recordings.labels import LABELS_FILE, write_labels
+    from multimodal_perception.recordings.labels import LABELS_FILE, read_labels, write_labels
     from multimodal_perception.recordings.percepts import Verdict
     from multimodal_perception.report.gallery import draw_gallery
     from multimodal_perception.report.scores import score
@@ -84,9 +99,12 @@ def demo(
         f"A simulated iCub writes and hears {episodes} digits, with {material.origin}. The nodes get no labels."
     )
     verdicts: list[Verdict] = []
-    player = {"source": "sim", "rate": 0.0, "episodes_to_play": episodes, "data": str(data or "")}
+    lesson = {"episodes_to_play": episodes, "data": str(data or "")}
     model_file = out / "demo.safetensors"
-    with progress_bar() as bar:
+    with progress_bar() as bar, tempfile.TemporaryDirectory() as scratch:
+        bag = Path(scratch, "lesson")
+        player = NodeSpec("player", "player", lesson | {"rate": 0.0})
+        feeder = player if source == "sim" else NodeSpec("teacher", "teacher", lesson | {"record": str(bag)})
         task = bar.add_task("Learning", total=episodes)
 
         def show(percept: "Percept") -> None:
@@ -95,9 +113,9 @@ def demo(
             if len(verdicts) % 10 == 0:
                 print(f"{len(verdicts):4} {describe(percept)}", flush=True)
 
-        if not _run_graph(override(load_config(), {"seed": seed}), player, out / "percepts.jsonl", model_file, show):
+        if not _run_graph(override(load_config(), {"seed": seed}), feeder, out / "percepts.jsonl", model_file, show):
             raise Exit(130)
-    labels = labels_of(exercises(material, episodes, seed))
+        labels = labels_of(exercises(material, episodes, seed)) if source == "sim" else read_labels(bag)
     write_labels(out / f"demo-{LABELS_FILE}", labels)
     scored = labels[-min(_SCORED, episodes // 2) :]
     console.print(f"\nThe last {len(scored)} episodes, each as perceived before it was learned:")
@@ -108,7 +126,7 @@ def demo(
 
 def _run_graph(
     config: "Config",
-    player: dict[str, Any] | None,
+    feeder: "NodeSpec | None",
     out: Path | None,
     save: Path | None,
     show: Callable[["Percept"], None],
@@ -118,25 +136,27 @@ def _run_graph(
     """Returns whether the source was played to its end. A played source gets its own domain and model folder."""
     from multimodal_perception.cli.processes import Graph, private_domain
     from multimodal_perception.cli.terminal import console
-    from multimodal_perception.graph import NodeSpec
+    from multimodal_perception.graph import BRIDGE, MONITOR, perception_nodes
     from multimodal_perception.models import Model, load_model, save_model
     from multimodal_perception.models.folder import AUTOSAVE
     from multimodal_perception.recordings.percepts import percept_writer
     from multimodal_perception.settings import override
+    from multimodal_perception.signals.percept import Percept
 
     with ExitStack() as stack:
-        if player:
+        if feeder not in (None, BRIDGE):
             domain = stack.enter_context(private_domain()) if domain is None else domain
             scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
             config = override(config, {"model.folder": str(scratch), "model.autosave": 60})
             console.print(f"The nodes are confined to this machine, on ROS_DOMAIN_ID={domain}.")
-        spec = NodeSpec("player", "player", player) if player else None
-        with percept_writer(out) as write, Graph(config, spec, domain, namespace) as graph:
-            for percept in graph.percepts():
+        specs = [MONITOR, *reversed(perception_nodes(config)), *filter(None, [feeder])]
+        with percept_writer(out) as write, Graph(config, specs, domain, namespace) as graph:
+            for percept in (Percept(**line) for line in graph.output()):
                 write(percept)
                 show(percept)
+        if save and (learned := scratch / AUTOSAVE).exists():  # Even if the source has failed.
+            save_model(load_model(learned), save)
         graph.check()
-        if save:
-            learned = scratch / AUTOSAVE
-            save_model(load_model(learned) if learned.exists() else Model(config), save)
+        if save and not learned.exists():
+            save_model(Model(config), save)
     return not graph.interrupted

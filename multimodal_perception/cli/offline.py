@@ -19,7 +19,7 @@ def simulate(
     episodes: options.Episodes = 300,
     seed: Annotated[int, Option(min=0, help="The seed of the lesson.")] = 0,
     data: options.Data = None,
-    split: Annotated[Literal["train", "test"], Option(help="`test` has other writers and other takes.")] = "train",
+    split: options.Split = "train",
     shuffle_words: Annotated[bool, Option("--shuffle-words", help="Say random words, as a control.")] = False,
     layout: Annotated[Literal["board", "droniou2015"], Option(help="Where and how large to write.")] = "board",
 ) -> None:
@@ -38,7 +38,10 @@ def simulate(
 
 
 def replay(
-    recordings: Annotated[list[Path], Argument(metavar="RECORDING...", help="Bags, in the order to learn them.")],
+    recordings: Annotated[
+        list[Path],
+        Argument(metavar="RECORDING...", help="Bags, YARP dumps or folders of files, in the order to learn them."),
+    ],
     config: options.ConfigName = None,
     changes: options.Changes = None,
     binder: options.BinderName = None,
@@ -56,23 +59,23 @@ def replay(
     from multimodal_perception.cli.terminal import console, progress_bar
     from multimodal_perception.files import check_outputs
     from multimodal_perception.models import save_model
-    from multimodal_perception.recordings.bag import Bag
+    from multimodal_perception.recordings import open_recording
     from multimodal_perception.recordings.percepts import percept_writer
 
-    bags = [Bag(path) for path in recordings]
     check_outputs([out, save], recordings)
     check_outputs([out], [model_in])
     options.check_save(save)
     model = options.open_model(model_in, config, changes, binder, seed)
+    opened = [open_recording(path, model.config) for path in recordings]
     if advice := model.advice():
         logging.warning(advice)
     senses = [name.strip() for name in only.split(",") if name.strip()]
     count = 0
     # One thread gives the same numbers on any machine size, and is no slower on matrices this small.
     with threadpool_limits(1), percept_writer(out) as write, progress_bar() as bar:
-        for bag in bags:
-            advance = partial(bar.advance, bar.add_task(bag.path.name, total=1))
-            for percept in pipeline.replay(bag, model, not frozen, senses, advance):
+        for recording in opened:
+            advance = partial(bar.advance, bar.add_task(recording.path.name, total=1))
+            for _, percept in pipeline.replay(recording, model, not frozen, senses, advance):
                 write(percept)
                 count += 1
         if not frozen:

@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
@@ -9,6 +9,7 @@ from multimodal_perception.errors import UserError
 
 if TYPE_CHECKING:
     from multimodal_perception.models import Model
+    from multimodal_perception.settings import Config
 
 ConfigName = Annotated[
     str | None, Option("--config", metavar="PRESET|FILE", help="The settings. [default: whiteboard, or the model's]")
@@ -23,30 +24,38 @@ ModelOut = Annotated[Path | None, Option("--save", metavar="OUT", help="Save the
 Frozen = Annotated[bool, Option("--frozen", help="Learn nothing.")]
 PerceptsOut = Annotated[Path | None, Option("--out", metavar="FILE", help="Write percepts to .jsonl, .csv or .mcap.")]
 Data = Annotated[Path | None, Option("--data", metavar="DIR", help="Use the real pendigits/ and fsdd/ in this folder.")]
+Split = Annotated[Literal["train", "test"], Option(help="`test` has other writers and other takes.")]
+Namespace = Annotated[str, Option("--namespace", help="The namespace of the nodes and their topics.")]
 Episodes = Annotated[int, Option("--episodes", min=1, help="The length of the simulated lesson.")]
 
 
-def open_model(
-    path: Path | None, source: str | None, changes: list[str] | None, binder: str | None, seed: int | None
-) -> "Model":
-    """A saved or a new model, under the settings that the options give."""
+def read_config(source: "str | Config | None", changes: list[str] | None, **more: object) -> "Config":
+    """The settings that the options give."""
     import yaml
 
-    from multimodal_perception.models import Model, load_model
-    from multimodal_perception.settings import DEFAULT_PRESET, load_config, override
+    from multimodal_perception.settings import DEFAULT_PRESET, Config, load_config, override
 
-    values = {name: value for name, value in {"binder": binder, "seed": seed}.items() if value is not None}
+    values = {name: value for name, value in more.items() if value is not None}
     for change in changes or []:
         name, _, text = change.partition("=")
         try:
             values[name.strip()] = yaml.safe_load(text or "[")
         except yaml.YAMLError:
             raise UserError(f"--set needs NAME=VALUE with a YAML value, not {change!r}") from None
+    return override(source if isinstance(source, Config) else load_config(source or DEFAULT_PRESET), values)
+
+
+def open_model(
+    path: Path | None, source: str | None, changes: list[str] | None, binder: str | None, seed: int | None
+) -> "Model":
+    """A saved or a new model, under the settings that the options give."""
+    from multimodal_perception.models import Model, load_model
+
     if path is None:
-        return Model(override(load_config(source or DEFAULT_PRESET), values))
-    if source is None and not values:
-        return load_model(path)
-    return load_model(path, override(load_config(source) if source else load_model(path).config, values))
+        return Model(read_config(source, changes, binder=binder, seed=seed))
+    saved = load_model(path)
+    config = read_config(source or saved.config, changes, binder=binder, seed=seed)
+    return saved if config == saved.config else load_model(path, config)
 
 
 def check_save(save: Path | None) -> None:

@@ -13,14 +13,13 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import yaml
 
 from multimodal_perception.errors import UserError
-from multimodal_perception.graph import PARENT_VARIABLE, NodeSpec, confinement, perception_nodes
+from multimodal_perception.graph import PARENT_VARIABLE, NodeSpec, confinement
 from multimodal_perception.settings import Config
-from multimodal_perception.signals.percept import Percept
 
 _PRIVATE_DOMAINS = range(70, 100)
 _GRACE = 60.0  # Seconds for a node to finish and save.
@@ -50,20 +49,23 @@ def private_domain() -> Iterator[int]:
 
 
 class Graph:
-    """The sense and binding nodes, with a player if one is given. Leaving the block stops them all, in order."""
+    """Nodes, of which the first prints lines of JSON. Leaving the block stops them all, the last first.
 
-    def __init__(self, config: Config, player: NodeSpec | None, domain: int | None, namespace: str = "") -> None:
+    With a `domain`, they are confined to it and to this machine, and take their time from /clock.
+    """
+
+    def __init__(self, config: Config, specs: list[NodeSpec], domain: int | None = None, namespace: str = "") -> None:
         self._config, self._namespace = config, namespace
-        self._specs = [NodeSpec("monitor", "monitor"), *reversed(perception_nodes(config)), *filter(None, [player])]
+        self._specs = specs
         self._environment = os.environ | {PARENT_VARIABLE: str(os.getpid())}
         # `make setup` installs our message libraries in the virtual environment.
         libraries = [os.environ.get("LD_LIBRARY_PATH"), f"{sys.prefix}/lib" if sys.prefix != sys.base_prefix else None]
         self._environment["LD_LIBRARY_PATH"] = os.pathsep.join(filter(None, libraries))
         if domain is not None:
             self._environment |= confinement(domain)
-        self._simulated_time = player is not None
+        self._simulated_time = domain is not None
         self._children: dict[str, subprocess.Popen[str]] = {}
-        self._percepts: queue.SimpleQueue[Percept] = queue.SimpleQueue()
+        self._lines: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
         self.interrupted = False
 
     def __enter__(self) -> "Graph":
@@ -75,7 +77,9 @@ class Graph:
             (folder / "config.yaml").write_text(yaml.safe_dump(self._config.model_dump(mode="json"), sort_keys=False))
             for spec in self._specs:
                 self._children[spec.name] = self._start(spec, folder)
-            self._reader = threading.Thread(target=self._read, args=[self._children["monitor"].stdout], daemon=True)
+            self._reader = threading.Thread(
+                target=self._read, args=[self._children[self._specs[0].name].stdout], daemon=True
+            )
             self._reader.start()
             self._stack = stack.pop_all()
         return self
@@ -83,15 +87,15 @@ class Graph:
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
-    def percepts(self) -> Iterator[Percept]:
-        """Each percept as it is published, until the player ends or the user stops us."""
+    def output(self) -> Iterator[dict[str, Any]]:
+        """Each line as it comes, until a node ends or the user stops us."""
         while not self.interrupted and all(child.poll() is None for child in self._children.values()):
             with suppress(queue.Empty):
-                yield self._percepts.get(timeout=0.1)
+                yield self._lines.get(timeout=0.1)
         self._stop()
         self._reader.join()
-        while not self._percepts.empty():
-            yield self._percepts.get()
+        while not self._lines.empty():
+            yield self._lines.get()
 
     def check(self) -> None:
         """Raise if a node failed. One that was stopped before it could handle the signal has not."""
@@ -109,7 +113,7 @@ class Graph:
             [*command, "--params-file", str(parameters)],
             env=self._environment,
             stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE if spec.name == "monitor" else None,
+            stdout=subprocess.PIPE if spec is self._specs[0] else None,
             text=True,
             start_new_session=True,  # Ctrl-C reaches only us, and we choose the order.
         )
@@ -118,7 +122,7 @@ class Graph:
         with lines:
             for line in lines:
                 if line.startswith("{"):  # The middleware may print there too.
-                    self._percepts.put(Percept(**json.loads(line)))
+                    self._lines.put(json.loads(line))
 
     def _interrupt(self, *_: object) -> None:
         self.interrupted = True

@@ -1,10 +1,16 @@
 """What the commands show. Names and paths come from users, so nothing here is read as markup."""
 
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from rich.table import Table
 
 from multimodal_perception.signals.percept import UNKNOWN, Percept
+
+if TYPE_CHECKING:
+    from multimodal_perception.senses.health import Finding
 
 console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 
@@ -30,3 +36,16 @@ def show_confusion(labels: list[str], concepts: list[int], confusion: list[list[
         table.add_row(repr(label)[1:-1], *(str(count or ".") for count in row))
     # A table squeezed to the terminal's width would cut its figures short.
     Console(markup=False, highlight=False, emoji=False, width=100 + 12 * len(concepts)).print(table)
+
+
+def show_findings(findings: "Sequence[Finding]") -> None:
+    for each in findings:
+        console.print(f"{each.sense}: {'FAULT' if each.faults else 'ok'}")
+        if each.messages:
+            console.print(f"  {each.topic}  {each.type}  {each.messages} messages")
+        if each.size:
+            console.print(
+                f"  {each.rate:g} Hz, {each.size}, {each.units}; clock offset {each.offset:+.2f} s; {each.gaps} gaps"
+            )
+        for fault in each.faults:
+            console.print(f"  ! {fault}")

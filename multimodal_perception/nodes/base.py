@@ -40,14 +40,16 @@ class ConfiguredNode(Node):
         for key, value, field in flatten(self.config):
             unit = facts(field)["unit"]
             self._show(
-                key, list(value) if isinstance(value, tuple) else value, f"{field.description} {unit and f'[{unit}]'}"
+                key,
+                (list(value) or None) if isinstance(value, tuple) else value,
+                f"{field.description} {unit and f'[{unit}]'}",
             )
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
 
     def _show(self, key: str, value: Any, description: str) -> None:
         if self.has_parameter(key):
             self.undeclare_parameter(key)
-        descriptor = ParameterDescriptor(description=description.strip(), read_only=True)
+        descriptor = ParameterDescriptor(description=description.strip(), read_only=True, dynamic_typing=value is None)
         self.declare_parameter(key, value, descriptor, ignore_override=True)
 
     def every(self, seconds: float, callback: Callable[[], None]) -> None:

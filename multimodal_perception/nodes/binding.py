@@ -16,8 +16,9 @@ from multimodal_perception.episodes import Cutter, Episode
 from multimodal_perception.errors import BadMessage, UserError
 from multimodal_perception.models import ModelFolder
 from multimodal_perception.nodes.base import ConfiguredNode, spin
+from multimodal_perception.nodes.features import FEATURES, to_track
 from multimodal_perception.nodes.learner import Learner
-from multimodal_perception.nodes.messages import FEATURES, PROGRESS, build, ros_type, to_track
+from multimodal_perception.nodes.messages import PROGRESS, build, ros_type
 from multimodal_perception.senses import build_senses
 from multimodal_perception.signals.encoding import to_message
 from multimodal_perception.signals.percept import PERCEPT
@@ -166,6 +167,7 @@ class BindingNode(ConfiguredNode):
             dropped=learner.dropped,
             skipped=self._skipped,
             late=sum(self._cutter.late.values()),
+            **{f"{name} realigned by": shift for name, shift in self._cutter.clocks.shifts.items()},
         )
 
 

@@ -1,4 +1,4 @@
-"""Subscribes to a topic in whatever type and reliability its publishers offer."""
+"""Subscribes to a sense's topics in whatever type and reliability their publishers offer."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -7,6 +7,10 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from multimodal_perception.nodes.messages import ros_type
+from multimodal_perception.settings import AudioSettings, SenseSettings, VisionSettings
+
+# A full queue must not delay a sense for so long that it seems to be on another clock.
+_DEPTH, _IMAGE_DEPTH = 250, 30
 
 
 class Input:
@@ -18,12 +22,13 @@ class Input:
         self._node, self._types, self._depth, self._callback = node, types, depth, callback
         self._topics = [node.resolve_topic_name(topic) for topic in topics]
         self._subscription: Any = None
-        self._choice: tuple[str, str, bool] | None = None
+        self._reliable = False
+        self.topic, self.type = self._topics[0], ""
         self.fault: str | None = None
 
     def connect(self) -> None:
         """Look at the publishers again. The first topic that has any is used."""
-        self.fault = f"nothing publishes {self._topics[0]}"
+        self.fault = f"nothing publishes {self._topics[0]}; start its driver, or correct the sense's `topic`"
         for topic in self._topics:
             writers = self._node.get_publishers_info_by_topic(topic)
             fitting = [writer for writer in writers if writer.topic_type in self._types]
@@ -34,6 +39,14 @@ class Input:
             if writers:
                 self.fault = f"{topic} is a {writers[0].topic_type}, not one of {', '.join(self._types)}"
 
+    def silence(self) -> str:
+        """Why nothing comes, with the topics that would fit."""
+        if not self.fault:
+            return f"{self.topic} has a publisher, which sends nothing; check the driver"
+        others = [topic for topic, kinds in self._node.get_topic_names_and_types() if set(kinds) & set(self._types)]
+        others = [topic for topic in others if topic not in self._topics and "/reconstruction/" not in topic]
+        return self.fault + (f" (these would fit: {', '.join(others):.300})" if others else "")
+
     def _subscribe(self, topic: str, type_name: str, reliable: bool) -> None:
         try:
             kind = ros_type(type_name)
@@ -41,11 +54,21 @@ class Input:
             self.fault = f"{topic} is a {type_name}; install and source the package that defines it"
             return
         self.fault = None
-        if self._choice == (topic, type_name, reliable):
+        if (self.topic, self.type, self._reliable) == (topic, type_name, reliable):
             return
         if self._subscription:
             self._node.destroy_subscription(self._subscription)
         policy = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
         profile = QoSProfile(depth=self._depth, reliability=policy)
         self._subscription = self._node.create_subscription(kind, topic, self._callback, profile)
-        self._choice = (topic, type_name, reliable)
+        self.topic, self.type, self._reliable = topic, type_name, reliable
+
+
+def inputs_of(node: Node, sense: SenseSettings, callback: Callable[[Any], None]) -> list[Input]:
+    """The sense's own input comes first."""
+    if isinstance(sense, VisionSettings):
+        return [Input(node, [sense.topic, f"{sense.topic}/compressed"], sense.MESSAGE_TYPES, _IMAGE_DEPTH, callback)]
+    inputs = [Input(node, [sense.topic], sense.MESSAGE_TYPES, _DEPTH, callback)]
+    if isinstance(sense, AudioSettings):
+        inputs.append(Input(node, [sense.info_topic], [sense.INFO_TYPE], 1, callback))
+    return inputs

@@ -5,10 +5,10 @@ from typing import Any, ClassVar
 
 from multimodal_perception.errors import UserError
 from multimodal_perception.nodes.base import ConfiguredNode, spin
-from multimodal_perception.nodes.inputs import Input
-from multimodal_perception.nodes.messages import FEATURES, PROGRESS, build, from_track, ros_type
+from multimodal_perception.nodes.features import FEATURES, from_track
+from multimodal_perception.nodes.inputs import inputs_of
+from multimodal_perception.nodes.messages import PROGRESS, build, ros_type
 from multimodal_perception.senses import Stream, Track, build_senses
-from multimodal_perception.settings import AudioSettings, VisionSettings
 
 
 class SenseNode(ConfiguredNode):
@@ -26,11 +26,7 @@ class SenseNode(ConfiguredNode):
         self._received = self._skipped = 0
         self._heard = time.monotonic()
 
-        is_camera = isinstance(settings, VisionSettings)
-        topics = [settings.topic, f"{settings.topic}/compressed"] if is_camera else [settings.topic]
-        self._inputs = [Input(self, topics, settings.MESSAGE_TYPES, 30 if is_camera else 500, self._receive)]
-        if isinstance(settings, AudioSettings):
-            self._inputs.append(Input(self, [settings.info_topic], [settings.INFO_TYPE], 1, self._receive))
+        self._inputs = inputs_of(self, settings, self._receive)
         self.every(0.1, self._tick)
         self.every(1.0, self._report)
 
@@ -66,10 +62,12 @@ class SenseNode(ConfiguredNode):
         fault = stream.complaint() if stream.skipped > self._skipped else None
         self._skipped = stream.skipped
         if silence > self.config.episodes.patience:
-            fault = self._inputs[0].fault or "the input is silent"
+            fault = self._inputs[0].silence()
             if silence > 10:
                 self.warn_once(fault)
-        self.report(fault, received=self._received, skipped=stream.skipped)
+        found = vars(stream.finding(self._inputs[0].topic, self._inputs[0].type))
+        faults = filter(None, [fault, *found.pop("faults")])
+        self.report(" | ".join(faults), **found, received=self._received, skipped=stream.skipped)
 
 
 def main() -> None:

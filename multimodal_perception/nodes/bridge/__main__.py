@@ -1,0 +1,3 @@
+from multimodal_perception.nodes.bridge import main
+
+main()

@@ -1,0 +1,263 @@
+"""The bridge against a real YARP name server and YARP's own fake devices."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import ROOT, cli
+
+from multimodal_perception.recordings import open_recording
+from multimodal_perception.recordings.percepts import Verdict
+from multimodal_perception.report.scores import score
+from multimodal_perception.settings import load_config
+from multimodal_perception.signals.decoding import to_picture
+from multimodal_perception.signals.encoding import AUDIO_CHUNK, IMAGE, JOINT_STATE
+from multimodal_perception.signals.icub import axis_names
+from multimodal_perception.simulation.kinematic import labels_of
+from multimodal_perception.simulation.lesson import exercises
+from multimodal_perception.simulation.recording import load_material
+
+pytestmark = pytest.mark.robot
+
+PREFIX = ROOT / ".conda/yarp"
+AXES = (*axis_names("right_arm", 15), "sixth_finger")  # So that only the robot can have told its names.
+WRAP = "yarpdev --device deviceBundler --wrapper_device"
+CAMERA = f"{WRAP} frameGrabber_nws_yarp --attached_device fakeFrameGrabber --name /icub/cam/left --period 0.0333"
+MICROPHONE = (
+    f"{WRAP} audioRecorder_nws_yarp --attached_device fakeMicrophone --name /microphone --send_sound_on_stop false "
+    "--min_samples_over_network 4000 --max_samples_over_network 4000 --AUDIO_BASE::rate 48000 "
+    "--AUDIO_BASE::channels 2 --AUDIO_BASE::samples 48000 --driver_frame_size 480 --period 0.01"
+)
+PROGRAMS = {
+    "server": ["yarpserver --ip 127.0.0.1 --socket 10000 --write"],
+    "joints": [
+        f"{WRAP} controlBoard_nws_yarp --attached_device fakeMotionControl --name /icub/right_arm --period 0.01",
+        *("--GENERAL::Joints", "16", "--GENERAL::AxisName", f"({' '.join(AXES)})"),
+    ],
+    "vision": [f"{CAMERA} --width 640 --height 480", "--mode", '"[line]"'],
+    "audio": [f"{MICROPHONE} --start true"],
+}
+TOPICS = {
+    "joints": (JOINT_STATE, "joint_states"),
+    "vision": (IMAGE, "camera/image_raw"),
+    "audio": (AUDIO_CHUNK, "audio"),
+}
+
+
+class FakeRobot:
+    def __init__(self):
+        self.environment = {key: value for key, value in os.environ.items() if key != "LD_LIBRARY_PATH"}
+        self.environment |= {"PATH": f"{PREFIX}/bin:{os.environ['PATH']}", "YARP_DATA_DIRS": f"{PREFIX}/share/yarp"}
+        self.processes = {}
+
+    def start(self, name, *command):
+        words, *more = command or PROGRAMS[name]
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        self.processes[name] = subprocess.Popen([*words.split(), *more], env=self.environment, **quiet)
+        while name == "server" and "/root" not in self.yarp("name list"):
+            time.sleep(0.1)
+
+    def start_all(self):
+        for name in PROGRAMS:
+            self.start(name)
+
+    def bridge(self, *settings):
+        arguments = ["--ros-args", "-r", "__ns:=/robot", *(word for each in settings for word in ("-p", each))]
+        self.processes["bridge"] = subprocess.Popen(
+            [sys.executable, "-m", "multimodal_perception.nodes.bridge", *arguments]
+        )
+        return self.processes["bridge"]
+
+    def kill(self, name):
+        self.processes[name].kill()
+        self.processes.pop(name).wait()
+
+    def yarp(self, words, said=""):
+        command = ["yarp", *words.split()]
+        return subprocess.run(
+            command, input=said, env=self.environment, capture_output=True, text=True, timeout=20
+        ).stdout
+
+
+@pytest.fixture
+def robot(lab, tmp_path, monkeypatch):
+    for name in ("CONFIG_HOME", "CONFIG_DIRS", "DATA_HOME", "RUNTIME_DIR"):
+        monkeypatch.setenv(f"YARP_{name}", str(tmp_path))
+    (tmp_path / "yarp.conf").write_text("127.0.0.1 10000\n")
+    fake = FakeRobot()
+    yield fake
+    for name in list(fake.processes):
+        fake.kill(name)
+
+
+def arrivals(lab):
+    return {name: lab.listen(*topic, keep=lambda _: time.monotonic()) for name, topic in TOPICS.items()}
+
+
+def counts(lab):
+    return {value.key: int(value.value) for value in lab.statuses("bridge")[-1].values}
+
+
+def test_known_angles_pixels_and_tones_arrive_and_nothing_is_commanded(robot, lab, tmp_path):
+    heard = {name: lab.listen(*topic) for name, topic in TOPICS.items()}
+    bridge = robot.bridge()  # Before even the name server.
+    lab.until(lambda: any("name server does not answer" in status.message for status in lab.statuses("bridge")))
+    robot.start("server")
+    robot.start("joints")
+    robot.start("vision", f"{CAMERA} --width 322 --height 240", "--mode", '"[ball]"')  # Its rows are padded.
+    robot.start("audio")
+    lab.until(lambda: all(heard.values()))
+    assert "[ok]" in robot.yarp("rpc /icub/right_arm/rpc:i", "set pos 3 45\n")
+    lab.until(lambda: heard["joints"][-1].position[3] == pytest.approx(np.pi / 4))
+
+    state, sound, picture = heard["joints"][-1], heard["audio"][-1], to_picture(heard["vision"][-1], 0)
+    assert (state.name, len(state.velocity)) == (list(AXES), 16)
+    assert state.header.stamp.sec == pytest.approx(time.time(), abs=3)
+    assert (picture.pixels.shape, heard["vision"][-1].step) == ((240, 322, 3), 968)
+    ball = np.argwhere((picture.pixels == (0, 255, 0)).all(axis=2))
+    assert np.ptp(ball, axis=0) == pytest.approx([30, 30], abs=3)
+    spectra = np.abs(np.fft.rfft(np.reshape(sound.samples, (-1, 2)), axis=0))
+    assert spectra.argmax(axis=0) * sound.sample_rate / (len(sound.samples) / 2) == pytest.approx([440, 885], abs=20)
+    assert np.max(sound.samples) == pytest.approx(32000 / 2**15, abs=0.01)
+
+    assert "multimodal_perception" in robot.yarp("ping /icub/right_arm/stateExt:o")
+    for port in ("/icub/right_arm/command:i", "/icub/right_arm/rpc:i"):
+        assert f"This is {port}" in (said := robot.yarp(f"ping {port}").replace('"', ""))
+        assert len(re.findall("input connection", said)) == 1  # The ping's own.
+
+    for name, port, kind in [
+        ("arm", "/icub/right_arm/stateExt:o", "bottle"),
+        ("mic", "/microphone/audio:o", "bottle"),
+        ("eye", "/icub/cam/left", "image"),
+    ]:
+        robot.start(
+            name,
+            f"yarpdatadumper --name /dump/{name} --dir {tmp_path}/dump/{name} --connect {port} --type {kind}",
+            "--txTime",
+            "--rxTime",
+        )
+    lab.wait(3)
+    for name in ("arm", "mic", "eye"):
+        robot.processes[name].send_signal(signal.SIGINT)
+        robot.processes.pop(name).wait(20)
+    dump = open_recording(tmp_path / "dump", load_config())
+    last = {topic: sample for topic, _, sample in dump.read(dump.types)}
+    assert last["/icub/right_arm/stateExt:o"].positions["r_elbow"] == pytest.approx(np.pi / 4)
+    assert (last["/microphone/audio:o"].rate, last["/icub/cam/left"].pixels.shape) == (48000, (240, 322, 3))
+
+    bridge.send_signal(signal.SIGINT)
+    assert bridge.wait(10) == 0
+
+
+def test_bayer_comes_in_colour_and_the_microphone_starts_only_when_asked(robot, lab):
+    heard = {name: lab.listen(*topic) for name, topic in TOPICS.items()}
+    robot.start("server")
+    robot.start("vision", f"{CAMERA} --width 320 --height 240 --capabilities RAW --bayer true", "--mode", '"[ball]"')
+    robot.start("audio", MICROPHONE)
+    said = json.loads(
+        cli("check", "--source", "yarp", "--namespace", "robot", "--json", "--seconds", 6, ok=False).stdout
+    )
+    faults = [" ".join(each["faults"]) for each in said["streams"]]
+    assert ("there is no port /icub/right_arm" in faults[0], faults[1], "start_microphone" in faults[2]) == (
+        True,
+        "",
+        True,
+    )
+    lab.wait(0.5)
+    assert not heard["audio"]
+
+    robot.bridge("senses.audio.start_microphone:=true")
+    lab.until(lambda: heard["audio"] and heard["vision"])
+    pixels = to_picture(heard["vision"][-1], 0).pixels
+    assert heard["vision"][-1].encoding == "bayer_grbg8"
+    assert (pixels == (0, 255, 0)).all(axis=2).sum() > 400
+
+
+def test_full_rates_and_restarts(robot, lab):
+    heard = arrivals(lab)
+    robot.start_all()
+    bridge = robot.bridge()
+    lab.until(lambda: all(heard.values()))
+    lab.wait(2)
+
+    def tally():
+        reports = len(lab.statuses("bridge"))
+        lab.until(lambda: len(lab.statuses("bridge")) > reports)
+        return time.monotonic(), counts(lab), {name: len(times) for name, times in heard.items()}
+
+    (began, before, had), _, (ended, after, has) = tally(), lab.wait(12), tally()
+    for name, rate in {"joints": 100, "vision": 30, "audio": 12}.items():
+        port = load_config().senses[name].port
+        received, lost = (after[f"{port} {key}"] - before[f"{port} {key}"] for key in ("received", "lost"))
+        print(f"{name}: {has[name] - had[name]} on ROS of {received + lost} sent in {ended - began:.1f} s")
+        assert has[name] - had[name] >= 0.99 * (received + lost) - 2 > 0.8 * rate * (ended - began)
+
+    def flows_again(name):
+        port = load_config().senses[name].port
+        lab.until(
+            lambda: robot.yarp(f"exists {port} --timeout 1") is not None and "This is" in robot.yarp(f"ping {port}")
+        )
+        ready = time.monotonic()
+        lab.until(lambda: heard[name][-1] > ready + 0.5, seconds=5)
+
+    for name in TOPICS:
+        robot.kill(name)
+        robot.start(name)
+        flows_again(name)
+    for name in PROGRAMS:
+        robot.kill(name)
+    lab.wait(3)
+    robot.start_all()
+    for name in TOPICS:
+        flows_again(name)
+    robot.kill("server")
+    robot.start("server")
+    restarted = time.monotonic()
+    lab.until(lambda: all(times[-1] > restarted + 1 for times in heard.values()), seconds=5)
+    lab.until(lambda: "/multimodal_perception/robot/percept:o" in robot.yarp("name list"), seconds=5)
+    assert bridge.poll() is None
+
+
+def test_a_hung_bridge_does_not_stall_the_microphone(robot, lab, tmp_path):
+    heard = arrivals(lab)
+    robot.start("server")
+    robot.start("audio")
+    bridge = robot.bridge()
+    lab.until(lambda: heard["audio"])
+    robot.start("other", f"yarpdatadumper --name /other --dir {tmp_path}/other --connect /microphone/audio:o")
+    bridge.send_signal(signal.SIGSTOP)
+    time.sleep(5)
+    robot.processes["other"].send_signal(signal.SIGINT)
+    robot.processes.pop("other").wait(20)
+    assert len((tmp_path / "other/data.log").read_text().splitlines()) > 3 * 12
+    assert "using udp" in robot.yarp("ping /microphone/audio:o")
+
+
+def test_a_lesson_over_yarp_is_learned(robot, lab):
+    robot.start("server")
+    episodes = 160
+    with lab.graph("--source", "yarp", "--set", "senses.joints.port=/icub/right_arm/state:o"):
+        lab.until(lambda: all(lab.node.count_subscribers(f"/robot/{topic}") for _, topic in TOPICS.values()))
+        lab.until(lambda: "percept:o" in robot.yarp("name list"))
+        command = [sys.executable, Path(__file__).with_name("yarp_lesson.py"), str(episodes), "8"]
+        with subprocess.Popen(
+            command, stdout=subprocess.PIPE, text=True, env=os.environ | {"YARP_QUIET": "1"}
+        ) as teacher:
+            try:
+                lab.until(lambda: len(lab.percepts) >= episodes - 1, seconds=400)
+                on_yarp = teacher.communicate(timeout=30)[0]
+            finally:
+                teacher.kill()
+        lab.wait(4)
+    labels = labels_of(exercises(load_material(None), episodes, 0))[-40:]
+    scores = score([Verdict(each.start, each.end, each.class_id) for each in lab.percepts], labels)
+    print(f"ARI {scores.ari:.3f} on the last {len(labels)} of {len(lab.percepts)} percepts")
+    assert scores.ari >= 0.9
+    assert re.findall(r"\(class_id (-?\d+)\)", on_yarp)[:100] == [str(each.class_id) for each in lab.percepts[:100]]
