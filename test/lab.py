@@ -44,7 +44,7 @@ class Lab:
         self.node.create_subscription(ros_type(type_name), topic, lambda message: heard.append(keep(message)), 500)
         return heard
 
-    def until(self, condition, seconds=90):
+    def until(self, condition, seconds=60):
         deadline = time.monotonic() + seconds
         while not condition():
             assert time.monotonic() < deadline

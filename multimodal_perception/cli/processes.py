@@ -113,7 +113,7 @@ class Graph:
             [*command, "--params-file", str(parameters)],
             env=self._environment,
             stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE if spec is self._specs[0] else None,
+            stdout=subprocess.PIPE if spec is self._specs[0] else sys.__stderr__,
             text=True,
             start_new_session=True,  # Ctrl-C reaches only us, and we choose the order.
         )

@@ -52,7 +52,8 @@ TOPICS = {
 
 
 class FakeRobot:
-    def __init__(self):
+    def __init__(self, folder):
+        self.folder = folder
         self.environment = {key: value for key, value in os.environ.items() if key != "LD_LIBRARY_PATH"}
         self.environment |= {"PATH": f"{PREFIX}/bin:{os.environ['PATH']}", "YARP_DATA_DIRS": f"{PREFIX}/share/yarp"}
         self.processes = {}
@@ -60,7 +61,7 @@ class FakeRobot:
     def start(self, name, *command):
         words, *more = command or PROGRAMS[name]
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        self.processes[name] = subprocess.Popen([*words.split(), *more], env=self.environment, **quiet)
+        self.processes[name] = subprocess.Popen([*words.split(), *more], cwd=self.folder, env=self.environment, **quiet)
         while name == "server" and "/root" not in self.yarp("name list"):
             time.sleep(0.1)
 
@@ -91,7 +92,7 @@ def robot(lab, tmp_path, monkeypatch):
     for name in ("CONFIG_HOME", "CONFIG_DIRS", "DATA_HOME", "RUNTIME_DIR"):
         monkeypatch.setenv(f"YARP_{name}", str(tmp_path))
     (tmp_path / "yarp.conf").write_text("127.0.0.1 10000\n")
-    fake = FakeRobot()
+    fake = FakeRobot(tmp_path)
     yield fake
     for name in list(fake.processes):
         fake.kill(name)
@@ -139,7 +140,7 @@ def test_known_angles_pixels_and_tones_arrive_and_nothing_is_commanded(robot, la
     ]:
         robot.start(
             name,
-            f"yarpdatadumper --name /dump/{name} --dir {tmp_path}/dump/{name} --connect {port} --type {kind}",
+            f"yarpdatadumper --name /dump/{name} --dir dump/{name} --connect {port} --type {kind}",
             "--txTime",
             "--rxTime",
         )
@@ -201,9 +202,7 @@ def test_full_rates_and_restarts(robot, lab):
 
     def flows_again(name):
         port = load_config().senses[name].port
-        lab.until(
-            lambda: robot.yarp(f"exists {port} --timeout 1") is not None and "This is" in robot.yarp(f"ping {port}")
-        )
+        lab.until(lambda: "This is" in robot.yarp(f"ping {port}"))
         ready = time.monotonic()
         lab.until(lambda: heard[name][-1] > ready + 0.5, seconds=5)
 
@@ -231,7 +230,7 @@ def test_a_hung_bridge_does_not_stall_the_microphone(robot, lab, tmp_path):
     robot.start("audio")
     bridge = robot.bridge()
     lab.until(lambda: heard["audio"])
-    robot.start("other", f"yarpdatadumper --name /other --dir {tmp_path}/other --connect /microphone/audio:o")
+    robot.start("other", "yarpdatadumper --name /other --dir other --connect /microphone/audio:o")
     bridge.send_signal(signal.SIGSTOP)
     time.sleep(5)
     robot.processes["other"].send_signal(signal.SIGINT)

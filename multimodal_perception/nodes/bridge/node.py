@@ -1,6 +1,5 @@
 """The bridge node."""
 
-import os
 import threading
 from typing import Any
 
@@ -97,6 +96,5 @@ class _PerceptPort:
 
 
 def main() -> None:
-    os.environ.setdefault("YARP_QUIET", "1")
     yarp.Network.init(yarp.YARP_CLOCK_SYSTEM)  # With YARP_CLOCK set and no simulator, the default would hang.
     spin(BridgeNode)

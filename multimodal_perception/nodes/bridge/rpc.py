@@ -22,21 +22,23 @@ def is_ok(value: Any) -> bool:
 def ask_axis_names(state_port: str) -> tuple[str, ...]:
     """Empty if the part does not answer, as from YARP 4 on."""
     port = f"{state_port.rpartition('/')[0]}/rpc:i"
-    count = _ask(port, "[get] [axes]").get(2).asInt32()
-    names = tuple(_ask(port, f"[get] [name] {axis}").get(2).asString() for axis in range(min(count, _MAX_AXES)))
+    count = "".join(_ask(port, "[get] [axes]")[2:3])
+    axes = range(min(int(count), _MAX_AXES) if count.isdecimal() else 0)
+    names = tuple("".join(_ask(port, f"[get] [name] {axis}")[2:3]) for axis in axes)
     return names if all(names) and len(set(names)) == len(names) else ()
 
 
 def start_microphone(audio_port: str) -> None:
     port = f"{audio_port.rpartition('/')[0]}/rpc"
-    if not is_ok(_ask(port, "isRecording_RPC").get(1)):
+    if _ask(port, "isRecording_RPC")[1:] != ["ok"]:
         _ask(port, "startRecording_RPC")
-        if not is_ok(_ask(port, "isRecording_RPC").get(1)):
+        if _ask(port, "isRecording_RPC")[1:] != ["ok"]:
             _ask(port, "start")  # Before YARP 3.10.
 
 
-def _ask(port: str, request: str) -> Any:
+def _ask(port: str, request: str) -> list[str]:
+    """The items are copied: in the bindings, they do not outlive their bottle."""
     reply = yarp.Bottle()
     if (contact := yarp.Network.queryName(port)).isValid():
         yarp.Network.write(contact, yarp.Bottle(request), reply, style())
-    return reply
+    return [reply.get(index).toString().strip('[]"') for index in range(reply.size())]
