@@ -13,7 +13,7 @@ from hypothesis import settings
 from lab import Lab
 from threadpoolctl import threadpool_limits
 
-from multimodal_perception import pipeline
+from multimodal_perception import Perception, pipeline
 from multimodal_perception.cli.processes import private_domain
 from multimodal_perception.graph import confinement
 from multimodal_perception.models import Model, save_model
@@ -98,3 +98,11 @@ def things(tmp_path_factory):
         rows.append(f"{index}.png,{index}.wav,{('triangle', 'square', 'disc')[kind]}")
     (folder / "episodes.csv").write_text("\n".join(rows))
     return folder
+
+
+@pytest.fixture(scope="session")
+def things_model(things, tmp_path_factory):
+    robot, path = Perception("scene"), tmp_path_factory.mktemp("models") / "things.safetensors"
+    robot.replay(things)
+    robot.save(path)
+    return path

@@ -19,6 +19,7 @@ from multimodal_perception.signals.samples import SECOND
 ROOT = Path(__file__).parent.parent
 COMMAND = Path(sys.executable).with_name("multimodal-perception")
 T0 = 100 * SECOND
+NAMES = ["<script>alert(1)</script>", "=1+1", "é漢"]
 
 
 def cli(*arguments, ok=True, command=COMMAND, **options):

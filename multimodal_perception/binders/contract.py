@@ -94,6 +94,18 @@ class Binder(ABC):
         """For each retired id, the concept that took in most of its episodes."""
         return {}
 
+    def place(self, class_id: int, observation: Observation) -> tuple[float, ...]:
+        """An observation's parameters on a concept that it was not perceived as. By default, that concept's middle."""
+        return tuple(np.mean(self._extent(class_id), axis=0).tolist())
+
+    @abstractmethod
+    def remembered(self) -> list[tuple[int, Observation]]:
+        """What it keeps of the past, each with its concept."""
+
+    @abstractmethod
+    def forget(self, class_id: int) -> None:
+        """Remove a concept, and what is remembered of it."""
+
     @abstractmethod
     def dimensions(self, class_id: int) -> int:
         """The number of a concept's manifold parameters."""

@@ -43,6 +43,17 @@ class Memory:
     def of_class(self, label: int) -> list[Observation]:
         return [self._episodes[place] for place in np.flatnonzero(self.labels == label)]
 
+    def items(self) -> list[tuple[int, Observation]]:
+        return list(zip(self.labels.tolist(), self._episodes, strict=True))
+
+    def drop(self, label: int) -> None:
+        kept = np.flatnonzero(self.labels != label)
+        self._episodes, self._fingerprints = (
+            [self._episodes[at] for at in kept],
+            [self._fingerprints[at] for at in kept],
+        )
+        self.labels = self.labels[kept]
+
     def table(self, key: str) -> tuple[Tensor, Tensor]:
         """Which episodes hold `key`, and its values in those."""
         present = torch.tensor([key in episode for episode in self._episodes], dtype=torch.bool)

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from multimodal_perception.cli import checking, inspection, live, offline, training
+from multimodal_perception.cli import checking, inspection, live, offline, teaching, training
 from multimodal_perception.errors import UserError
 
 app = typer.Typer(
@@ -22,7 +22,13 @@ for command in (
     live.run,
     checking.check,
     offline.evaluate,
+    inspection.report,
     inspection.imagine,
+    teaching.concepts,
+    teaching.name,
+    teaching.merge,
+    teaching.forget,
+    teaching.freeze,
     training.train,
 ):
     app.command()(command)

@@ -1,35 +1,48 @@
 """The commands that look into a saved model."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from multimodal_perception.cli import options
 from multimodal_perception.errors import UserError
+
+if TYPE_CHECKING:
+    from multimodal_perception.models import Model
 
 
 def imagine(
-    model_file: Annotated[Path, Argument(metavar="MODEL")],
+    target: options.Target,
     concept: Annotated[str | None, Argument(help="A name or an id. Without one, draw the commonest 60.")] = None,
+    given: Annotated[
+        list[Path] | None,
+        Option("--from", metavar="FILE", help="Imagine the other senses from a picture, sound or CSV."),
+    ] = None,
     parameters: Annotated[str, Option(metavar="A,B,...", help="A point on the manifold. [default: its centre]")] = "",
     walk: Annotated[int, Option(min=0, max=15, metavar="STEPS", help="Also draw a walk over the manifold.")] = 0,
     preferred: Annotated[bool, Option("--preferred", help="For a gated model: what activates the unit most.")] = False,
     play: Annotated[int, Option(min=0, max=2000, metavar="FRAMES", help="For a gwr model: play what follows.")] = 0,
     out: Annotated[Path, Option(metavar="DIR", help="Where the files go.")] = Path("out/imagined"),
+    namespace: options.Namespace = "",
 ) -> None:
-    """Write what a model imagines of a concept, as PNG, WAV and CSV."""
+    """Write what a model imagines of a concept, or from a file, as PNG, WAV and CSV."""
     from multimodal_perception.binders.gated import GatedBinder
     from multimodal_perception.binders.gwr import GwrBinder
     from multimodal_perception.cli.terminal import console
-    from multimodal_perception.models import load_model
     from multimodal_perception.recordings.media import write_media
     from multimodal_perception.recordings.tables import number
     from multimodal_perception.report.gallery import draw_gallery, draw_walk
 
-    model = load_model(model_file)
+    model = options.read_model(target, namespace)
+    if concept is None and (parameters or walk or preferred or play):
+        raise UserError("--parameters, --walk, --preferred and --play need a concept")
+    if given:
+        if concept is not None:
+            raise UserError("give a concept or --from, not both")
+        _imagine_from(model, given, out)
+        return
     if concept is None:
-        if parameters or walk or preferred or play:
-            raise UserError("--parameters, --walk, --preferred and --play need a concept")
         draw_gallery(model, out / "concepts.png")
         console.print(out / "concepts.png")
         return
@@ -54,3 +67,47 @@ def imagine(
     if walk:
         draw_walk(model, class_id, walk, out / f"concept_{class_id}-walk.png")
         console.print(out / f"concept_{class_id}-walk.png")
+
+
+def _imagine_from(model: "Model", files: list[Path], out: Path) -> None:
+    from multimodal_perception.cli.terminal import console, describe
+    from multimodal_perception.pipeline import cut_episodes
+    from multimodal_perception.recordings import Collection
+    from multimodal_perception.recordings.media import write_media
+
+    (episode,) = cut_episodes(Collection.of_one_episode(files), model.config)
+    console.print(describe(model.perceive(episode)))
+    if not (imagined := model.render(model.reconstruct(episode))):
+        raise UserError("the model does not know what that is, so it imagines nothing")
+    for name in imagined.keys() - episode.features.keys():
+        console.print(write_media(imagined[name], out / f"{files[0].stem}_imagined_{name}"))
+
+
+def report(
+    target: options.Target,
+    out: Annotated[Path, Option(metavar="FILE.html", help="The page.")] = Path("out/report.html"),
+    labels: Annotated[
+        Path | None, Option(help="Add scores: a labelled recording to perceive; or, with --percepts, a CSV of labels.")
+    ] = None,
+    percepts: Annotated[Path | None, Option(help="Score these percepts.")] = None,
+    namespace: options.Namespace = "",
+) -> None:
+    """Write one self-contained page in which to see and hear what a model has learned."""
+    from multimodal_perception.cli.terminal import console
+    from multimodal_perception.pipeline import replay
+    from multimodal_perception.recordings import open_recording
+    from multimodal_perception.recordings.labels import read_labels
+    from multimodal_perception.recordings.percepts import Verdict, read_verdicts
+    from multimodal_perception.report.page import write_report
+    from multimodal_perception.report.scores import score
+
+    if (percepts and not labels) or (labels and labels.is_file() and not percepts):
+        raise UserError("scores need --labels RECORDING, or both --labels CSV and --percepts")
+    model, scores = options.read_model(target, namespace), None
+    if labels and percepts:
+        scores = score(read_verdicts(percepts), read_labels(labels))
+    elif labels:
+        truth, found = read_labels(labels), replay(open_recording(labels, model.config), model, learn=False)
+        scores = score([Verdict(each.start, each.end, each.class_id) for _, each in found], truth)
+    write_report(model, out, scores)
+    console.print(out)

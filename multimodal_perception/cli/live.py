@@ -41,7 +41,7 @@ def run(
 ) -> None:
     """Run the live nodes: on ROS topics, on YARP ports, on a simulated robot, or on a recording."""
     from multimodal_perception.cli.processes import require_ros
-    from multimodal_perception.cli.terminal import console, describe
+    from multimodal_perception.cli.terminal import live_status
     from multimodal_perception.files import check_outputs
     from multimodal_perception.graph import BRIDGE, NodeSpec
     from multimodal_perception.recordings import open_recording
@@ -68,7 +68,8 @@ def run(
     player = NodeSpec("player", "player", lesson | {"source": str(recording or source), "loop": loop})
     teacher = NodeSpec("teacher", "teacher", lesson | {"window": window, "record": str(record or "")})
     feeder = {"ros": None, "yarp": BRIDGE, "gazebo": teacher}.get(source, player)
-    _run_graph(settings, feeder, out, save, lambda percept: console.print(describe(percept)), domain, namespace)
+    with live_status() as show:
+        _run_graph(settings, feeder, out, save, show, domain, namespace)
 
 
 def demo(
@@ -86,7 +87,7 @@ def demo(
     from multimodal_perception.models import load_model
     from multimodal_perception.recordings.labels import LABELS_FILE, read_labels, write_labels
     from multimodal_perception.recordings.percepts import Verdict
-    from multimodal_perception.report.gallery import draw_gallery
+    from multimodal_perception.report.page import write_report
     from multimodal_perception.report.scores import score
     from multimodal_perception.settings import load_config, override
     from multimodal_perception.simulation.kinematic import labels_of
@@ -119,9 +120,9 @@ def demo(
     write_labels(out / f"demo-{LABELS_FILE}", labels)
     scored = labels[-min(_SCORED, episodes // 2) :]
     console.print(f"\nThe last {len(scored)} episodes, each as perceived before it was learned:")
-    show_scores(score([verdict for verdict in verdicts if verdict.end >= scored[0].start], scored))
-    draw_gallery(load_model(model_file), out / "concepts.png")
-    console.print(f"What it learned: {out / 'concepts.png'}")
+    show_scores(scores := score([verdict for verdict in verdicts if verdict.end >= scored[0].start], scored))
+    write_report(load_model(model_file), out / "report.html", scores)
+    console.print(f"See and hear what it learned: {out / 'report.html'}")
 
 
 def _run_graph(
@@ -152,7 +153,7 @@ def _run_graph(
         specs = [MONITOR, *reversed(perception_nodes(config)), *filter(None, [feeder])]
         with percept_writer(out) as write, Graph(config, specs, domain, namespace) as graph:
             for percept in (Percept(**line) for line in graph.output()):
-                write(percept)
+                write(percept, dict)
                 show(percept)
         if save and (learned := scratch / AUTOSAVE).exists():  # Even if the source has failed.
             save_model(load_model(learned), save)

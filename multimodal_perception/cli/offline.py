@@ -11,7 +11,9 @@ from typer import Argument, Option
 from multimodal_perception.cli import options
 
 if TYPE_CHECKING:
+    from multimodal_perception.episodes import Episode
     from multimodal_perception.report.scores import Scores
+    from multimodal_perception.signals.samples import Rendering
 
 
 def simulate(
@@ -67,22 +69,26 @@ def replay(
     options.check_save(save)
     model = options.open_model(model_in, config, changes, binder, seed)
     opened = [open_recording(path, model.config) for path in recordings]
-    if advice := model.advice():
+    if (advice := model.advice()) and not (frozen and model.frozen):
         logging.warning(advice)
     senses = [name.strip() for name in only.split(",") if name.strip()]
     count = 0
+
+    def imagined(episode: "Episode") -> dict[str, "Rendering"]:
+        return model.render(model.reconstruct(episode))
+
     # One thread gives the same numbers on any machine size, and is no slower on matrices this small.
     with threadpool_limits(1), percept_writer(out) as write, progress_bar() as bar:
         for recording in opened:
             advance = partial(bar.advance, bar.add_task(recording.path.name, total=1))
-            for _, percept in pipeline.replay(recording, model, not frozen, senses, advance):
-                write(percept)
+            for episode, percept in pipeline.replay(recording, model, not frozen, senses, advance):
+                write(percept, partial(imagined, episode))
                 count += 1
         if not frozen:
-            model.binder.finish()
+            model.finish()
         if save:
             save_model(model, save)
-    console.print(f"{count} episodes, {len(model.binder.concepts())} concepts")
+    console.print(f"{count} episodes, {len(model.concepts())} concepts")
     if not (out or save):
         console.print("Nothing was written: add --save for the model, or --out for the percepts.")
 

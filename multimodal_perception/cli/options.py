@@ -3,14 +3,20 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Option
+from typer import Argument, Option
 
 from multimodal_perception.errors import UserError
 
 if TYPE_CHECKING:
+    from contextlib import AbstractContextManager
+
     from multimodal_perception.models import Model
+    from multimodal_perception.nodes.client import Client
     from multimodal_perception.settings import Config
 
+LIVE = "live"
+
+Target = Annotated[str, Argument(metavar="MODEL", help=f"A model file, or `{LIVE}` for the running node.")]
 ConfigName = Annotated[
     str | None, Option("--config", metavar="PRESET|FILE", help="The settings. [default: whiteboard, or the model's]")
 ]
@@ -59,8 +65,29 @@ def open_model(
 
 
 def check_save(save: Path | None) -> None:
-    """Only a model is replaced by a model."""
-    from multimodal_perception.models import is_model
+    from multimodal_perception import models
 
-    if save and save.is_file() and save.stat().st_size and not is_model(save):
-        raise UserError(f"{save} exists and is not a model, so it will not be overwritten")
+    if save:
+        models.check_save(save)
+
+
+def live(namespace: str) -> "AbstractContextManager[Client]":
+    from multimodal_perception.cli.processes import require_ros
+
+    require_ros()
+    from multimodal_perception.nodes.client import connected
+
+    return connected(namespace)
+
+
+def read_model(target: str, namespace: str) -> "Model":
+    """A running node is asked to save its model first."""
+    from multimodal_perception.models import load_model
+
+    if target != LIVE:
+        return load_model(Path(target))
+    with live(namespace) as node:
+        path = Path(node.call("save_model").message.removeprefix("saved "))
+    if not path.is_file():
+        raise UserError(f"the node has saved its model as {path}, on another machine; copy that file here")
+    return load_model(path)

@@ -1,11 +1,16 @@
 """What the commands show. Names and paths come from users, so nothing here is read as markup."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from rich.console import Console
+from rich.live import Live
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from rich.spinner import Spinner
 from rich.table import Table
+from rich.text import Text
 
 from multimodal_perception.signals.percept import UNKNOWN, Percept
 
@@ -26,6 +31,21 @@ def describe(percept: Percept) -> str:
         f"{percept.start:9.1f} s  {percept.class_name:12}  confidence {percept.confidence:.2f}  "
         f"novelty {percept.novelty:.2f}  surprise {percept.surprise:.2f}  {'+'.join(percept.observed)}"
     )
+
+
+@contextmanager
+def live_status() -> Iterator[Callable[[Percept], None]]:
+    """A line for each percept and, in a terminal, a running summary below them."""
+    seen, spinner = Counter[str](), Spinner("dots", Text("waiting for the first episode; Ctrl-C ends and saves"))
+
+    def show(percept: Percept) -> None:
+        console.print(describe(percept))
+        seen[percept.class_name] += 1
+        commonest = ", ".join(f"{name} {count}" for name, count in seen.most_common(5))
+        spinner.update(text=Text(f"{seen.total()} episodes: {commonest}", no_wrap=True, overflow="ellipsis"))
+
+    with Live(spinner, console=console, refresh_per_second=4, transient=True, auto_refresh=console.is_terminal):
+        yield show
 
 
 def show_confusion(labels: list[str], concepts: list[int], confusion: list[list[int]]) -> None:

@@ -14,14 +14,19 @@ from multimodal_perception.models.model import Model
 from multimodal_perception.settings import Config, check_compatible, validate
 
 FORMAT_VERSION = 1
+MAX_BYTES = 4 * 2**30
 _KEY = "multimodal_perception"
 
 
-def save_model(model: Model, path: Path) -> None:
+def write_model(model: Model, path: Path) -> None:
     state = {key: value.copy(order="C") for key, value in model.state().items()}
     # Where a node keeps its models is that node's affair.
     content = {"config": model.config.model_dump(mode="json", exclude={"model"}), "names": list(model.names.items())}
     header = {"format": FORMAT_VERSION, "checksum": _checksum(content, state), **content}
+    if sum(value.nbytes for value in state.values()) > 0.99 * MAX_BYTES:
+        raise UserError(
+            f"the model is over the limit of {MAX_BYTES >> 30} GB; give it a smaller memory or smaller senses"
+        )
     with replacing(path, private=True) as partial:
         partial.write_bytes(safetensors.numpy.save(state, {_KEY: json.dumps(header)}))
 
@@ -30,6 +35,8 @@ def load_model(path: Path, config: Config | None = None) -> Model:
     """Open a model. A `config` replaces the saved one, if it gives the same features to the same binder."""
     if not path.is_file():
         raise UserError(f"there is no model file at {path}")
+    if path.stat().st_size > MAX_BYTES:
+        raise UserError(f"{path} is over the limit of {MAX_BYTES >> 30} GB for a model")
     try:
         with safetensors.safe_open(path, "numpy") as file:
             header = json.loads(file.metadata()[_KEY])
@@ -42,14 +49,17 @@ def load_model(path: Path, config: Config | None = None) -> Model:
         content = {key: header[key] for key in ("config", "names")}
         if _checksum(content, state) != header["checksum"]:
             raise UserError(f"the model {path} is damaged: its checksum does not match")
-    except (safetensors.SafetensorError, KeyError, TypeError, ValueError):
+    except (safetensors.SafetensorError, KeyError, TypeError, ValueError, AttributeError):
         raise UserError(f"{path} is damaged, or is not a model file") from None
     saved = validate(content["config"], str(path))
     if config is not None:
         check_compatible(saved, config, str(path))
     model = Model(saved if config is None else config.model_copy(update={"seed": saved.seed}))
-    model.restore(state)
-    model.names = dict(content["names"])
+    try:
+        model.restore(state)
+        model.names = {int(class_id): str(name) for class_id, name in content["names"]}
+    except (KeyError, TypeError, ValueError, IndexError, RuntimeError):
+        raise UserError(f"{path} is damaged: its arrays do not fit its settings") from None
     return model
 
 

@@ -1,6 +1,8 @@
 """What has been learned, in the terms that users see."""
 
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import count, takewhile
 
 import numpy as np
@@ -11,9 +13,10 @@ from multimodal_perception.encoders.codec import Codec
 from multimodal_perception.encoders.trainable import TrainableCodec
 from multimodal_perception.episodes import Episode
 from multimodal_perception.errors import UserError
+from multimodal_perception.models.history import History
 from multimodal_perception.senses import VisionSense, build_senses
 from multimodal_perception.settings import Config
-from multimodal_perception.signals.percept import Percept
+from multimodal_perception.signals.percept import Percept, find_concept
 from multimodal_perception.signals.samples import SECOND, Rendering
 from multimodal_perception.states import State, nested, under
 
@@ -35,6 +38,9 @@ class Model:
         self.codecs = {name: codec_for(sense, config.seed) for name, sense in self.senses.items()}
         self.binder = build_binder(config, {name: modality_of(codec) for name, codec in self.codecs.items()})
         self.names: dict[int, str] = {}
+        self.frozen = False
+        self.history = History()
+        self._joined: list[tuple[int, int]] = []  # Concepts that a user has merged into others.
         self._named_episodes: list[tuple[Observation, str]] = []
         self._taught: tuple[dict[int, int], dict[int, str]] = {}, {}
         self._episode: Episode | None = None
@@ -42,7 +48,9 @@ class Model:
         self._learned = False
 
     def perceive(self, episode: Episode) -> Percept:
-        belief = self.binder.perceive(self._encode(episode))
+        belief = self.binder.perceive(codes := self._encode(episode))
+        if (class_id := self.current(belief.class_id)) != belief.class_id:
+            belief = replace(belief, class_id=class_id, parameters=self.binder.place(class_id, codes))
         return Percept(
             start=episode.start / SECOND,
             end=episode.end / SECOND,
@@ -58,11 +66,18 @@ class Model:
         )
 
     def learn(self, episode: Episode) -> None:
+        if self.frozen:
+            return
         codes = self._encode(episode)
         self.binder.learn(codes)
+        self.history.note(len(self.concepts()))
         self._learned = True
         for name, code in codes.items():
             self.codecs[name].remember(episode.features[name], code)
+
+    def finish(self) -> None:
+        if not self.frozen:
+            self.binder.finish()
 
     def reconstruct(self, episode: Episode) -> Observation:
         """The codes of every sense that goes with this episode, for `render`."""
@@ -75,13 +90,16 @@ class Model:
         return {name: self.codecs[name].render([code])[0] for name, code in codes.items()}
 
     def advice(self) -> str | None:
+        if self.frozen:
+            return "the model is frozen and learns nothing; `freeze --off` changes that"
         raw = [
             name for name, codec in self.codecs.items() if isinstance(codec, TrainableCodec) and not codec.is_trained
         ]
         return f"the autoencoders of {', '.join(raw)} are untrained; fit them first with `train`" if raw else None
 
     def state(self) -> State:
-        state = nested("binder", self.binder.state())
+        state = nested("binder", self.binder.state()) | nested("history", self.history.state())
+        state |= {"frozen": np.array(self.frozen), "joined": np.array(self._joined, np.int64).reshape(-1, 2)}
         for name, codec in self.codecs.items():
             state |= nested(f"codecs/{name}", codec.state())
         for index, (codes, name) in enumerate(self._named_episodes):
@@ -92,6 +110,9 @@ class Model:
 
     def restore(self, state: State) -> None:
         self.binder.restore(under("binder", state))
+        self.history.restore(under("history", state))
+        self.frozen = bool(state.get("frozen", False))
+        self._joined = [(int(gone), int(heir)) for gone, heir in state.get("joined", ())]
         for name, codec in self.codecs.items():
             codec.restore(under(f"codecs/{name}", state))
         parts = takewhile(bool, (under(f"named/{index}", state) for index in count()))
@@ -113,22 +134,53 @@ class Model:
             self._episode, self._learned = episode, False
         return self._codes
 
+    def concepts(self) -> dict[int, int]:
+        """The number of episodes behind each concept, by id."""
+        if not self._joined:
+            return self.binder.concepts()
+        merges, counts = self.merges(), Counter[int]()
+        for class_id, episodes in self.binder.concepts().items():
+            counts[merges.get(class_id, class_id)] += episodes
+        return dict(counts)
+
+    def merges(self) -> dict[int, int]:
+        """For each id that the binder or a user has retired, the concept that it now means."""
+        merges = self.binder.merges()
+        for pair in self._joined:
+            gone, heir = (merges.get(each, each) for each in pair)
+            if gone != heir and heir in self.binder.concepts():
+                merges = {old: heir if new == gone else new for old, new in merges.items()} | {gone: heir}
+        return merges
+
     def current(self, class_id: int) -> int:
         """The concept that an id stands for now, after any merges."""
-        return self.binder.merges().get(class_id, class_id)
+        return self.merges().get(class_id, class_id)
 
-    def find(self, concept: str) -> int:
-        """A concept by its name or its id."""
-        known = {self.name_of(class_id): class_id for class_id in self.binder.concepts()}
-        class_id = known.get(concept, self.current(int(concept)) if concept.isdecimal() else UNKNOWN)
-        if class_id not in self.binder.concepts():
-            raise UserError(f"there is no concept {concept!r}; the concepts are {', '.join(known) or 'none yet'}")
-        return class_id
+    def find(self, concept: int | str) -> int:
+        """A concept by its name or its id, even a retired id."""
+        names = {class_id: self.name_of(class_id) for class_id in self.concepts()}
+        is_id = str(concept).isdecimal() and concept not in names.values()
+        return find_concept(self.current(int(concept)) if is_id else concept, names)
 
     def name(self, class_id: int, name: str) -> None:
-        if self.current(class_id) not in self.binder.concepts():
-            raise UserError(f"there is no concept {class_id}; the concepts are {sorted(self.binder.concepts())}")
-        self.names[self.current(class_id)] = _checked(name)
+        self.names[self.find(class_id)] = _checked(name)
+
+    def merge(self, class_id: int, into: int) -> None:
+        """The binder goes on telling the two apart, so that no later learning can undo this."""
+        if (pair := (self.find(class_id), self.find(into)))[0] == pair[1]:
+            raise UserError(f"{self.name_of(pair[0])} cannot be merged into itself")
+        self._joined.append(pair)
+
+    def forget(self, class_id: int) -> None:
+        class_id = self.find(class_id)
+        gone = {class_id, *self._absorbed(class_id)}
+        self._named_episodes = [
+            each for each in self._named_episodes if self.binder.perceive(each[0]).class_id not in gone
+        ]
+        for each in gone & self.binder.concepts().keys():
+            self.binder.forget(each)
+        self.names = {each: name for each, name in self.names.items() if each not in gone}
+        self._joined = [pair for pair in self._joined if not gone & set(pair)]
 
     def name_episode(self, name: str) -> None:
         """Name the latest episode's concept. The name stays with the episode, through births, splits and merges."""
@@ -137,7 +189,7 @@ class Model:
         if len(self._named_episodes) >= MAX_NAMED_EPISODES:
             raise UserError(f"{MAX_NAMED_EPISODES} episodes have been named already; name the concept by its id")
         self._named_episodes.append((self._codes, _checked(name)))
-        self.names.pop(self.binder.perceive(self._codes).class_id, None)
+        self.names.pop(self.current(self.binder.perceive(self._codes).class_id), None)
         self._taught = {}, {}
 
     def name_of(self, class_id: int) -> str:
@@ -155,7 +207,7 @@ class Model:
         )
 
     def _absorbed(self, class_id: int) -> list[int]:
-        return [gone for gone, heir in self.binder.merges().items() if heir == class_id]
+        return [gone for gone, heir in self.merges().items() if heir == class_id]
 
 
 def _checked(name: str) -> str:

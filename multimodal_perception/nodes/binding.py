@@ -5,10 +5,11 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, TypeAlias
 
 import torch
 from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.lifecycle import LifecycleNodeMixin, TransitionCallbackReturn
 from rclpy.task import Future
 
 from multimodal_perception.binders import Observation
@@ -18,18 +19,23 @@ from multimodal_perception.models import ModelFolder
 from multimodal_perception.nodes.base import ConfiguredNode, spin
 from multimodal_perception.nodes.features import FEATURES, to_track
 from multimodal_perception.nodes.learner import Learner
-from multimodal_perception.nodes.messages import PROGRESS, build, ros_type
+from multimodal_perception.nodes.messages import MERGE, PROGRESS, SERVICES, build, ros_type
 from multimodal_perception.senses import build_senses
-from multimodal_perception.signals.encoding import to_message
-from multimodal_perception.signals.percept import PERCEPT
+from multimodal_perception.signals.encoding import IMAGE, to_message
+from multimodal_perception.signals.percept import PERCEPT, Percept
+from multimodal_perception.signals.samples import Picture
 
-_MERGE = "multimodal_perception/msg/Merge"
-_OURS, _STANDARD = "multimodal_perception/srv", "std_srvs/srv"
+_Action: TypeAlias = Callable[[Any], str | dict[str, Any] | None]
+"""From a request to the message of its response, or to other fields of it."""
 
 
-class BindingNode(ConfiguredNode):
+class BindingNode(LifecycleNodeMixin, ConfiguredNode):
+    OWN_PARAMETERS: ClassVar = {"activate": (True, "Configure and activate itself, with no lifecycle manager.")}
+
     def __init__(self) -> None:
-        super().__init__("binding")
+        ConfiguredNode.__init__(self, "binding")
+        LifecycleNodeMixin.__init__(self)
+        self._active = False
         torch.set_num_threads(1)
         self._senses = build_senses(self.config)
         self._cutter = Cutter(self._senses, self.config.episodes)
@@ -38,13 +44,14 @@ class BindingNode(ConfiguredNode):
         self._fault: str | None = None
         folder = ModelFolder(self._folder())
         self._learner = learner = Learner(self.config, folder, self._note_fault)
-        self.get_logger().info(f"{len(learner.model.binder.concepts())} concepts; models are in {folder.path}")
+        self.get_logger().info(f"{len(learner.model.concepts())} concepts; models are in {folder.path}")
         if advice := learner.model.advice():
             self.warn_once(advice)
 
         self._percepts = self.create_publisher(ros_type(PERCEPT), "percept", 500)
-        self._merges = self.create_publisher(ros_type(_MERGE), "merges", 100)
+        self._merges = self.create_publisher(ros_type(MERGE), "merges", 100)
         self._progress = self.create_publisher(ros_type(PROGRESS), "progress", 10)
+        self._panel = self.create_publisher(ros_type(IMAGE), "panel", 2)
         self._reconstructions = {
             name: self.create_publisher(ros_type(sense.settings.OUTPUT_TYPE), f"reconstruction/{name}", 10)
             for name, sense in self._senses.items()
@@ -53,16 +60,37 @@ class BindingNode(ConfiguredNode):
         self.every(0.05, self._tick)
         self.every(1.0, self._report)
 
-        self._serve("save_model", f"{_OURS}/ModelFile", lambda request: learner.save(request.name))
-        self._serve("load_model", f"{_OURS}/ModelFile", lambda request: learner.load(request.name))
-        self._serve("reset_model", f"{_STANDARD}/Trigger", lambda _: learner.reset())
-        self._serve("freeze", f"{_STANDARD}/SetBool", lambda request: learner.freeze(request.data))
-        self._serve("name_concept", f"{_OURS}/NameConcept", lambda ask: learner.name(ask.class_id, ask.name))
-        self._serve("name_episode", f"{_OURS}/NameEpisode", lambda request: learner.name_episode(request.name))
-        self._serve("imagine", f"{_OURS}/Imagine", self._imagine)
-        trigger = ros_type(f"{_STANDARD}/Trigger")
-        self.create_service(trigger, "start_episode", partial(_answer, lambda _: self._cutter.start()))
-        self.create_service(trigger, "stop_episode", partial(_answer, lambda _: self._stop_episode()))
+        self._serve("save_model", lambda request: learner.save(request.name))
+        self._serve("load_model", lambda request: learner.load(request.name))
+        self._serve("reset_model", lambda _: learner.reset())
+        self._serve("freeze", lambda request: learner.freeze(request.data))
+        self._serve("list_concepts", lambda _: self._list())
+        self._serve("name_concept", lambda request: learner.name(request.class_id, request.name))
+        self._serve("name_episode", lambda request: learner.name_episode(request.name))
+        self._serve("merge_concepts", self._merge)
+        self._serve("forget_concept", lambda request: learner.forget(request.class_id))
+        self._serve("imagine", self._imagine)
+        for name, action in [("start_episode", lambda _: self._cutter.start()), ("stop_episode", self._stop_episode)]:
+            self.create_service(ros_type(SERVICES[name]), name, partial(_answer, action))
+        if self.own["activate"]:
+            self.trigger_configure()
+            self.trigger_activate()
+
+    def on_activate(self, _: Any) -> Any:
+        self._active = True
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_deactivate(self, _: Any) -> Any:
+        """The open episode is closed and the model is saved. It stays in memory, and the services go on."""
+        self._active = False
+        self._bind(self._cutter.flush())
+        self._cutter = Cutter(self._senses, self.config.episodes)
+        self._learner.submit(self._learner.autosave)
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_shutdown(self, _: Any) -> Any:
+        self.finished = True
+        return TransitionCallbackReturn.SUCCESS
 
     def close(self) -> None:
         self._bind(self._cutter.flush())
@@ -74,6 +102,8 @@ class BindingNode(ConfiguredNode):
 
     def _receive(self, message: Any) -> None:
         self._received += 1
+        if not self._active:
+            return
         self._heard, self._silent = time.monotonic(), False
         try:
             self._bind(self._cutter.add(to_track(message, self._senses)))
@@ -81,7 +111,7 @@ class BindingNode(ConfiguredNode):
             self._skipped += 1
             self._note_fault(error)
 
-    def _stop_episode(self) -> None:
+    def _stop_episode(self, _: Any) -> None:
         self._cutter.stop()
         self._silent = False  # If the senses have stopped, the next tick closes the episode.
 
@@ -91,15 +121,40 @@ class BindingNode(ConfiguredNode):
 
     def _perceive_and_learn(self, episode: Episode) -> None:
         model = self._learner.model
-        self._percepts.publish(model.perceive(episode).to_message(build))
+        percept = model.perceive(episode)
+        self._percepts.publish(percept.to_message(build))
         self._published += 1
-        if self._watched():
-            self._show_senses(model.reconstruct(episode), episode.end)
-        before = model.binder.merges()
+        if self._watched() or self._panel.get_subscription_count():
+            imagined = model.reconstruct(episode)
+            self._show_senses(imagined, episode.end)
+            if self._panel.get_subscription_count():
+                self._show_panel(episode, percept, imagined)
+        before = model.merges()
         self._learner.learn(episode)
-        for retired, heir in model.binder.merges().items():
+        self._announce(before)
+
+    def _announce(self, before: dict[int, int]) -> None:
+        for retired, heir in self._learner.model.merges().items():
             if retired not in before:
-                self._merges.publish(build(_MERGE, retired=retired, heir=heir))
+                self._merges.publish(build(MERGE, retired=retired, heir=heir))
+
+    def _show_panel(self, episode: Episode, percept: Percept, imagined: Observation) -> None:
+        from multimodal_perception.report.panel import draw_panel  # Its fonts are loaded only if someone watches.
+
+        features = {name: self._learner.model.codecs[name].decode(code) for name, code in imagined.items()}
+        pixels = draw_panel(self._senses, percept, episode.features, features)
+        self._panel.publish(to_message(build, Picture(episode.end, pixels), episode.end))
+
+    def _list(self) -> dict[str, list]:
+        model = self._learner.model
+        counts = model.concepts()
+        return {"class_ids": list(counts), "names": list(map(model.name_of, counts)), "counts": list(counts.values())}
+
+    def _merge(self, request: Any) -> str:
+        before = self._learner.model.merges()
+        kept = self._learner.merge(request.class_id, request.into)
+        self._announce(before)
+        return kept
 
     def _imagine(self, request: Any) -> str:
         model = self._learner.model
@@ -116,7 +171,7 @@ class BindingNode(ConfiguredNode):
             self._reconstructions[name].publish(to_message(build, rendering, stamp))
         return list(shown)
 
-    def _serve(self, name: str, type_name: str, action: Callable[[Any], str]) -> None:
+    def _serve(self, name: str, action: _Action) -> None:
         """A service that takes its turn on the learner's thread, while this one goes on taking features."""
 
         async def callback(request: Any, response: Any) -> Any:
@@ -135,7 +190,7 @@ class BindingNode(ConfiguredNode):
                 response.message = "the binder is too busy; try again"
             return response
 
-        self.create_service(ros_type(type_name), name, callback, callback_group=ReentrantCallbackGroup())
+        self.create_service(ros_type(SERVICES[name]), name, callback, callback_group=ReentrantCallbackGroup())
 
     def _tick(self) -> None:
         if self._learner.waiting > 1:
@@ -157,11 +212,12 @@ class BindingNode(ConfiguredNode):
             fault, self._dropped = "episodes come faster than the binder learns, and some are dropped", learner.dropped
         if fault:
             self.warn_once(fault)
+        fault = fault or (None if self._active else "inactive")
         absent = list(self._senses) if self._silent else self._cutter.absent()
         self.report(
             fault or (f"no features from {', '.join(absent)}" if absent else self._cutter.complaint()),
             percepts=self._published,
-            concepts=len(learner.model.binder.concepts()),
+            concepts=len(learner.model.concepts()),
             frozen=learner.frozen,
             waiting=learner.waiting,
             dropped=learner.dropped,
@@ -171,11 +227,14 @@ class BindingNode(ConfiguredNode):
         )
 
 
-def _answer(action: Callable[[Any], str | None], request: Any, response: Any) -> Any:
+def _answer(action: _Action, request: Any, response: Any) -> Any:
     try:
-        response.message, response.success = action(request) or "done", True
+        result = action(request) or "done"
     except (UserError, OSError) as error:
         response.message = str(error)
+        return response
+    for field, value in ({"success": True} | (result if isinstance(result, dict) else {"message": result})).items():
+        setattr(response, field, value)
     return response
 
 

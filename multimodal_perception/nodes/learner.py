@@ -19,7 +19,7 @@ class Learner:
 
     def __init__(self, config: Config, folder: ModelFolder, on_fault: Callable[[Exception], None]) -> None:
         self._config, self._folder, self._on_fault = config, folder, on_fault
-        self.frozen = config.model.frozen
+        self._frozen = config.model.frozen
         self.dropped = 0
         self.model = self._first_model()
         self._unsaved = bool(config.model.initial)
@@ -27,6 +27,10 @@ class Learner:
         self._jobs: queue.Queue[Callable[[], None] | None] = queue.Queue(MAX_WAITING)
         self._thread = threading.Thread(target=self._work, name="learner", daemon=True)
         self._thread.start()
+
+    @property
+    def frozen(self) -> bool:
+        return self._frozen or self.model.frozen
 
     @property
     def waiting(self) -> int:
@@ -46,7 +50,7 @@ class Learner:
         self._jobs.put(None)
         self._thread.join()
         try:
-            self._autosave()
+            self.autosave()
         finally:
             self._folder.close()
 
@@ -65,8 +69,23 @@ class Learner:
         self._unsaved = True
         return f"the latest episode's concept is named {name}"
 
+    def merge(self, class_id: int, into: int) -> str:
+        if self.model.find(class_id) == self.model.find(into):
+            raise UserError("a concept cannot be merged into itself")
+        kept = self._replace(self.model)
+        self.model.merge(class_id, into)
+        return kept
+
+    def forget(self, class_id: int) -> str:
+        class_id, kept = self.model.find(class_id), self._replace(self.model)
+        self.model.forget(class_id)
+        return kept
+
     def freeze(self, frozen: bool) -> str:
-        self.frozen = frozen
+        """It lasts as long as this node. Thawing also clears the mark of a frozen file."""
+        self._frozen = frozen
+        if self.model.frozen and not frozen:
+            self.model.frozen, self._unsaved = False, True
         return "frozen" if frozen else "learning"
 
     def save(self, name: str) -> str:
@@ -111,7 +130,7 @@ class Learner:
                 self._guarded(job)
                 self._jobs.task_done()
             if time.monotonic() - self._saved_at >= self._config.model.autosave:
-                self._guarded(self._autosave)
+                self._guarded(self.autosave)
 
     def _guarded(self, job: Callable[[], None]) -> None:
         try:
@@ -119,7 +138,7 @@ class Learner:
         except Exception as error:  # A full disk or one odd episode must not end a day's learning.
             self._on_fault(error)
 
-    def _autosave(self) -> None:
+    def autosave(self) -> None:
         if self._unsaved and self._config.model.autosave:
             self._saved_at = time.monotonic()
             self._folder.save(self.model)

@@ -32,15 +32,25 @@ class Collection:
             raise UserError(f"several tables in {path} name files: {', '.join(t.name for t in tables)}; give one")
         self.rows = next(iter(tables.values())) if tables else _paired_by_name(path)
 
+    @classmethod
+    def of_one_episode(cls, files: list[Path]) -> "Collection":
+        """Where two senses are of one kind, a file is named after its sense."""
+        for file in (file for file in files if not (file.is_file() and _is_file(file.name))):
+            raise UserError(f"{file} is not a file that ends in one of {', '.join(KINDS)}")
+        collection = cls.__new__(cls)
+        named = {file.stem.lower() + " " * index: file for index, file in enumerate(files)}
+        collection.path, collection.rows = files[0], [Row(1, str(files[0]), named)]
+        return collection
+
     def assign(self, config: Config) -> Iterator[tuple[Row, dict[str, Path]]]:
         """Each row's files by sense: the sense that the column is named after, or else the only one of its kind."""
         for row in self.rows:
             files = {}
             for column, file in row.files.items():
                 fitting = [name for name, sense in config.senses.items() if sense.kind in KINDS[file.suffix.lower()]]
-                names = [name for name in fitting if name.lower() == column] or fitting
+                names = [name for name in fitting if name.lower() == column.strip()] or fitting
                 if len(names) > 1 or (names and names[0] in files):
-                    raise UserError(f"{row.place}: name each column after its sense ({', '.join(fitting)})")
+                    raise UserError(f"{row.place}: name each column or file after its sense ({', '.join(fitting)})")
                 files |= dict.fromkeys(names, file)
             yield row, files
 

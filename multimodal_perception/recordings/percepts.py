@@ -1,12 +1,15 @@
 """Percepts to and from .jsonl, .csv and .mcap files."""
 
 import json
-from collections.abc import Callable, Iterator
+import struct
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
+from mcap.exceptions import McapError
+from mcap.stream_reader import StreamReader
 from mcap.writer import Writer
 
 from multimodal_perception.errors import UserError
@@ -14,10 +17,15 @@ from multimodal_perception.files import replacing
 from multimodal_perception.recordings.bag import Bag
 from multimodal_perception.recordings.tables import number, read_table, read_text, write_row
 from multimodal_perception.recordings.types import build, known_types
+from multimodal_perception.signals.encoding import to_message
 from multimodal_perception.signals.percept import PERCEPT, Percept
-from multimodal_perception.signals.samples import nanoseconds
+from multimodal_perception.signals.samples import Rendering, nanoseconds
 
-Write: TypeAlias = Callable[[Percept], object]
+Imagined: TypeAlias = Callable[[], Mapping[str, Rendering]]
+Write: TypeAlias = Callable[[Percept, Imagined], object]
+"""Only a file that can hold reconstructions asks for them."""
+
+_LIBRARY = "multimodal_perception"
 
 
 class Verdict(NamedTuple):
@@ -32,12 +40,12 @@ class Verdict(NamedTuple):
 def percept_writer(path: Path | None) -> Iterator[Write]:
     """The file appears when the block ends without an error."""
     if path is None:
-        yield lambda percept: None
+        yield lambda percept, _: None
         return
     writers = {".jsonl": _json_lines, ".csv": _csv, ".mcap": _mcap}
     if path.suffix.lower() not in writers:
         raise UserError(f"{path} must end in one of {', '.join(writers)}")
-    if path.suffix.lower() == ".mcap" and path.exists() and not _holds_only_percepts(path):
+    if path.suffix.lower() == ".mcap" and path.exists() and not _is_ours(path):
         raise UserError(f"{path} exists and is not a file of percepts; a recording is never overwritten")
     with replacing(path) as partial, writers[path.suffix.lower()](partial) as write:
         yield write
@@ -67,24 +75,25 @@ def _json_rows(path: Path) -> Iterator[tuple[str, dict]]:
             raise UserError(f"{path}, line {index}: expected one JSON object") from None
 
 
-def _holds_only_percepts(path: Path) -> bool:
+def _is_ours(path: Path) -> bool:
     try:
-        return set(Bag(path).types.values()) == {PERCEPT}
-    except UserError:
+        with path.open("rb") as file:
+            return getattr(next(StreamReader(file).records), "library", "") == _LIBRARY
+    except (McapError, struct.error):
         return False
 
 
 @contextmanager
 def _json_lines(path: Path) -> Iterator[Write]:
     with path.open("w", encoding="utf-8") as file:
-        yield lambda percept: print(json.dumps(vars(percept), ensure_ascii=False), file=file)
+        yield lambda percept, _: print(json.dumps(vars(percept), ensure_ascii=False), file=file)
 
 
 @contextmanager
 def _csv(path: Path) -> Iterator[Write]:
     with path.open("w", encoding="utf-8", newline="") as file:
         write_row(file, [field.name for field in fields(Percept)])
-        yield lambda percept: write_row(
+        yield lambda percept, _: write_row(
             file, [json.dumps(cell) if isinstance(cell, list) else cell for cell in vars(percept).values()]
         )
 
@@ -94,13 +103,20 @@ def _mcap(path: Path) -> Iterator[Write]:
     types = known_types()
     with path.open("wb") as file:
         writer = Writer(file)
-        writer.start(profile="ros2")
-        schema = writer.register_schema(PERCEPT, "ros2msg", types.generate_msgdef(PERCEPT, ros_version=2)[0].encode())
-        channel = writer.register_channel("/percept", "cdr", schema)
+        writer.start(profile="ros2", library=_LIBRARY)
+        channels: dict[str, int] = {}
 
-        def write(percept: Percept) -> None:
-            data, time = types.serialize_cdr(percept.to_message(build), PERCEPT), nanoseconds(percept.end)
-            writer.add_message(channel, time, bytes(data), time)
+        def add(topic: str, message: Any, time: int) -> None:
+            kind = message.__msgtype__
+            if topic not in channels:
+                schema = writer.register_schema(kind, "ros2msg", types.generate_msgdef(kind, ros_version=2)[0].encode())
+                channels[topic] = writer.register_channel(topic, "cdr", schema)
+            writer.add_message(channels[topic], time, bytes(types.serialize_cdr(message, kind)), time)
+
+        def write(percept: Percept, imagined: Imagined) -> None:
+            add("/percept", percept.to_message(build), time := nanoseconds(percept.end))
+            for name, rendering in imagined().items():
+                add(f"/reconstruction/{name}", to_message(build, rendering, time), time)
 
         yield write
         writer.finish()

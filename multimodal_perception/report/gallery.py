@@ -3,20 +3,20 @@
 from collections import Counter
 from pathlib import Path
 
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from multimodal_perception.files import replacing
 from multimodal_perception.models import Model
-from multimodal_perception.senses import AudioSense, JointsSense, Sense, VisionSense
+from multimodal_perception.report.drawing import tile
+from multimodal_perception.senses import Sense
 from multimodal_perception.signals.samples import Array
 
 _COLUMNS, _MOST = 12, 60
 
 
 def draw_gallery(model: Model, path: Path) -> None:
-    concepts = dict(sorted(Counter(model.binder.concepts()).most_common(_MOST)))
+    concepts = dict(sorted(Counter(model.concepts()).most_common(_MOST)))
     columns, bands = max(min(len(concepts), _COLUMNS), 1), max(-(-len(concepts) // _COLUMNS), 1)
     figure = Figure(figsize=(1.25 * columns + 0.4, 1.3 * len(model.senses) * bands + 0.4), layout="constrained")
     grid = figure.add_gridspec(bands * len(model.senses), columns)
@@ -55,11 +55,4 @@ def _save(figure: Figure, path: Path) -> None:
 
 
 def _draw(axes: Axes, sense: Sense, features: Array) -> None:
-    match sense:
-        case VisionSense():
-            axes.imshow(sense.render(features).pixels, aspect="auto", interpolation="bicubic")
-        case AudioSense():
-            axes.imshow(sense.levels(features).T, aspect="auto", origin="lower", cmap="magma")
-        case JointsSense():
-            path = sense.path(features)
-            axes.plot(path - np.mean(path, axis=0), linewidth=1.2)
+    axes.imshow(tile(sense, features), aspect="auto")

@@ -16,7 +16,8 @@ def test_the_demo_learns_and_leaves_a_real_robots_model_alone(tmp_path):
     result = cli("demo", "--episodes", 80, cwd=tmp_path, env=os.environ | {"ROS_HOME": str(tmp_path / "ros")})
     assert "40 labelled episodes, 40 percepts, 0 missed" in result.stdout
     assert float(re.search(r"NMI (\S+)", result.stdout)[1]) > 0.7
-    assert (tmp_path / "out/demo/concepts.png").read_bytes().startswith(b"\x89PNG")
+    assert result.stdout.rstrip().endswith("out/demo/report.html")
+    assert "adjusted Rand index" in (tmp_path / "out/demo/report.html").read_text()
     assert not (tmp_path / "ros/multimodal_perception").exists()
 
 

@@ -1,12 +1,14 @@
 """The nodes as a lab's own program meets them: through topics and services."""
 
+import json
 import os
 import shutil
 import subprocess
+import sys
 
 import numpy as np
 from lab import MODEL_FILE, SENSES, TRIGGER
-from support import COMMAND
+from support import COMMAND, ROOT, cli
 
 from multimodal_perception.models import load_model
 from multimodal_perception.nodes.messages import build
@@ -67,3 +69,48 @@ def test_a_retired_id_is_announced(lab, lesson):
         finally:
             process.terminate()
     assert merges[0].heir != merges[0].retired
+
+
+def test_a_running_node_is_watched_taught_and_deactivated(lab, taught, tmp_path):
+    autosave = shutil.copy(taught, lab.folder / "autosave.safetensors")
+    lab.be_the_robot()
+    panels, merges = (
+        lab.listen("sensor_msgs/msg/Image", "panel"),
+        lab.listen("multimodal_perception/msg/Merge", "merges"),
+    )
+    first, second, third, *others = load_model(taught).concepts()
+    narrator = [sys.executable, ROOT / "examples/subscriber.py", "--ros-args", "-r", "__ns:=/robot"]
+
+    def teach(*words):
+        return cli(words[0], "live", *words[1:], "--namespace", "robot").stdout
+
+    def change(transition):
+        step = build("lifecycle_msgs/msg/Transition", label=transition)
+        assert lab.call("binding/change_state", "lifecycle_msgs/srv/ChangeState", transition=step).success
+
+    with lab.graph(), subprocess.Popen(narrator, stdout=subprocess.PIPE, text=True) as example:
+        try:
+            teach("name", first, "é漢")
+            teach("merge", second, "é漢")
+            teach("forget", third)
+            listed = json.loads(teach("concepts", "--json"))
+            assert ([each["id"] for each in listed], listed[0]["name"]) == ([first, *others], "é漢")
+            assert "_vision.png" in teach("imagine", "é漢", "--out", tmp_path)
+            assert "running node autosaves" in cli("name", autosave, first, "mine", ok=False).stderr
+            lab.until(lambda: merges)
+            assert (merges[0].retired, merges[0].heir) == (second, first)
+
+            change("deactivate")
+            lab.play(6)
+            lab.until(lambda: lab.statuses("binding")[-1].message == "inactive")
+            lab.wait(1)
+            assert not lab.percepts
+            change("activate")
+            teach("freeze")
+            lab.play(7)
+            lab.until(lambda: panels)
+            assert example.stdout.readline().startswith(("That is", "I do not know"))
+        finally:
+            example.terminate()
+    assert (panels[0].encoding, panels[0].width > 500) == ("rgb8", True)
+    assert (load_model(autosave).name_of(first), load_model(autosave).history.episodes) == ("é漢", 120)

@@ -8,7 +8,7 @@ import torch
 from multimodal_perception.binders.concept.expectation import expect
 from multimodal_perception.binders.concept.identities import Identities
 from multimodal_perception.binders.concept.manifolds import MOST_EPISODES, Chart, dimensions_of, fit_charts, locate
-from multimodal_perception.binders.concept.partition import revise, tally
+from multimodal_perception.binders.concept.partition import admit, revise, tally
 from multimodal_perception.binders.concept.readout import Readout
 from multimodal_perception.binders.concept.views import View
 from multimodal_perception.binders.contract import UNKNOWN, Belief, Binder, Modality, Observation, State
@@ -42,6 +42,23 @@ class ConceptBinder(Binder):
 
     def merges(self) -> dict[int, int]:
         return dict(self._identities.merges)
+
+    def place(self, class_id: int, observation: Observation) -> tuple[float, ...]:
+        values = {key: torch.tensor(value) for key, value in self._with_descriptors(self._checked(observation)).items()}
+        return tuple(locate(self._charts[class_id], values).tolist())
+
+    def remembered(self) -> list[tuple[int, Observation]]:
+        return [(label, under("features", dict(episode))) for label, episode in self._memory.items()]
+
+    def forget(self, class_id: int) -> None:
+        memory, random = self._memory, np.random.default_rng([self.seed, self._memory.seen])
+        memory.labels = admit(list(self._views(random).values()), torch.from_numpy(memory.labels)).numpy()
+        memory.drop(class_id)
+        self._identities.forget(class_id)
+        if len(memory):
+            self._fit(self._views(random))
+        else:
+            self._counts, self._readouts, self._charts = {}, {}, {}
 
     def reconstruct(self, observation: Observation) -> Observation:
         if (class_id := self.perceive(observation).class_id) == UNKNOWN:
@@ -96,18 +113,24 @@ class ConceptBinder(Binder):
         descriptors = {name: self.modalities[name].describe(x).astype(np.float32) for name, x in observation.items()}
         return nested("features", dict(observation)) | nested("descriptors", descriptors)
 
+    def _views(self, random: np.random.Generator) -> dict[str, View]:
+        descriptors = {name: self._memory.table(f"descriptors/{name}") for name in self.modalities}
+        return {name: View(present, rows, random) for name, (present, rows) in descriptors.items() if len(rows)}
+
     def _consolidate(self, random: np.random.Generator) -> None:
-        memory = self._memory
-        descriptors = {name: memory.table(f"descriptors/{name}") for name in self.modalities}
-        views = {name: View(present, rows, random) for name, (present, rows) in descriptors.items() if len(rows)}
+        memory, views = self._memory, self._views(random)
         judges = list(views.values())
         if len(views) == 1:
             # A lone sense has nothing to agree with but itself, so its two halves stand in for two senses.
-            present, rows = descriptors[next(iter(views))]
+            present, rows = memory.table(f"descriptors/{next(iter(views))}")
             judges = [View(present, half, random) for half in rows.chunk(2, dim=1)]
         groups = revise(judges, torch.from_numpy(memory.labels), self.settings.max_concepts, random)
         memory.labels = self._identities.carry_over(memory.labels, groups.numpy())
+        self._fit(views)
 
+    def _fit(self, views: Mapping[str, View]) -> None:
+        """What perceiving and imagining need, from the memory as it is now grouped."""
+        memory = self._memory
         labels = torch.from_numpy(memory.labels)
         ids, places, prior = tally(labels)
         self._counts = dict(zip(ids.tolist(), places.bincount().tolist(), strict=True))
@@ -116,7 +139,7 @@ class ConceptBinder(Binder):
         }
         self._readouts = {name: readout for name, readout in readouts.items() if readout.has_say or len(prior) == 1}
         tables = nested("features", {name: memory.table(f"features/{name}") for name in views})
-        tables |= nested("descriptors", {name: descriptors[name] for name in self._readouts})
+        tables |= nested("descriptors", {name: memory.table(f"descriptors/{name}") for name in self._readouts})
         self._charts = {
             concept: fit_charts(tables, labels == concept, self.settings.parameters, self._charts.get(concept, {}))
             for concept in self._counts

@@ -27,6 +27,9 @@ class Identities:
         self.merges = {gone: successors.get(heir, heir) for gone, heir in self.merges.items()} | successors
         return ids[groups]
 
+    def forget(self, class_id: int) -> None:
+        self.merges = {gone: heir for gone, heir in self.merges.items() if heir != class_id}
+
     def state(self) -> State:
         return {"next": np.array(self._next), "merges": np.array(list(self.merges.items()), np.int64).reshape(-1, 2)}
 

@@ -28,7 +28,7 @@ def held_out_scores(view: View, places: Tensor) -> Tensor:
 
 def revise(views: Sequence[View], labels: Tensor, most: int, random: np.random.Generator) -> Tensor:
     """New labels, numbered freely: move episodes, split where the senses agree, and merge where they do not."""
-    labels = _admit(views, labels)
+    labels = admit(views, labels)
     jury = Jury(views, random)
     if not jury.views:
         return labels
@@ -41,7 +41,7 @@ def revise(views: Sequence[View], labels: Tensor, most: int, random: np.random.G
     return _merge(jury, _reassign(jury.views, _grow(jury, labels, most)))
 
 
-def _admit(views: Sequence[View], labels: Tensor) -> Tensor:
+def admit(views: Sequence[View], labels: Tensor) -> Tensor:
     """New episodes join the concept that scores highest. A new kind of thing is split off from there."""
     new = labels == UNKNOWN
     if new.all():

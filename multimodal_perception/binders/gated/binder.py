@@ -63,6 +63,15 @@ class GatedBinder(Binder):
             preferred[name] = branch.autoencoder.denormalise(direction / direction.abs().max().clamp(min=1e-9)).numpy()
         return preferred
 
+    def remembered(self) -> list[tuple[int, Observation]]:
+        return [(self.perceive(episode).class_id, episode) for _, episode in self._memory.items()]
+
+    def forget(self, class_id: int) -> None:
+        """The unit's weights stay, so with further learning it may come back into use."""
+        self._memory.labels = np.array([label for label, _ in self.remembered()], np.int64)
+        self._memory.drop(class_id)
+        self._counts[class_id] = 0
+
     def finish(self) -> None:
         self.train(sum(self.settings.stages) - self._trainer.step)
 

@@ -48,6 +48,12 @@ class GwrBinder(Binder):
             return {}
         return self._imagine(self._match(self._checked(observation)).best, None)
 
+    def remembered(self) -> list[tuple[int, Observation]]:
+        return [(neuron, self._imagine(neuron, None)) for neuron in self.network.wins]
+
+    def forget(self, class_id: int) -> None:
+        self.network.remove(class_id)
+
     def sequence(self, class_id: int, length: int) -> list[int]:
         """The neurons that follow one, by the temporal synapses. It ends early where they do."""
         self.imagine(class_id)

@@ -69,6 +69,12 @@ class GammaGwr:
         links = self.synapses[neuron]
         return max((each for each in links if each in self.edges), key=links.__getitem__, default=None)
 
+    def remove(self, neuron: int) -> None:
+        for neighbour in self.edges.pop(neuron):
+            del self.edges[neighbour][neuron]
+        self.neurons.remove(neuron)
+        del self.habituation[neuron], self.wins[neuron], self.synapses[neuron]
+
     def _grow(self, vector: Array, *neighbours: int) -> int:
         new, self._next_id = self._next_id, self._next_id + 1
         self.neurons.put([new], vector[:, None])
@@ -86,8 +92,7 @@ class GammaGwr:
                 continue
             del edges[best][other], edges[other][best]
             if not edges[other]:
-                self.neurons.remove(other)
-                del edges[other], self.habituation[other], self.wins[other], self.synapses[other]
+                self.remove(other)
         edges[best][second] = edges[second][best] = 0
 
     def _adapt(self, best: int, query: Array) -> None:
