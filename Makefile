@@ -5,9 +5,9 @@ BIN := $(VENV)/bin
 # A sourced ROS comes first. Without one, the Jazzy wheels go into the virtual environment.
 ROS := $(or $(ROS_DISTRO),wheels)
 DATA_FOLDER = $(or $(DATA),$(error Name the folder of the real data: make $@ DATA=DIR))
-BENCH ?= pipeline concept gated expectation search
+BENCH ?= pipeline concept gated expectation search speed live
 
-.PHONY: setup yarp gazebo demo demo-gazebo test lint test-robot test-browser test-install test-data bench docs lock clean
+.PHONY: setup yarp gazebo demo demo-gazebo test lint test-robot test-browser test-faults test-install test-data bench docs lock clean
 
 setup: .venv/interfaces-$(ROS)
 
@@ -20,7 +20,7 @@ demo: setup
 	"$(BIN)/multimodal-perception" demo
 
 test: lint
-	"$(BIN)/pytest"
+	"$(BIN)/pytest" --numprocesses 2 --dist worksteal
 
 lint: setup
 	"$(BIN)/ruff" check .
@@ -30,6 +30,9 @@ lint: setup
 
 test-robot: yarp gazebo
 	tools/loopback "$(BIN)/pytest" -m robot
+
+test-faults: setup
+	FLOOD_SECONDS=60 "$(BIN)/pytest" -s test/test_faults.py test/live/test_faults.py
 
 test-browser: setup
 	"$(BIN)/pytest" -m browser

@@ -1,9 +1,5 @@
-"""The whole pipeline on simulated bags of real handwriting and speech: scores, and then time and memory."""
+"""The whole pipeline on simulated bags of real handwriting and speech."""
 
-import os
-import subprocess
-import sys
-import time
 from functools import partial
 from pathlib import Path
 
@@ -69,25 +65,11 @@ def trial(lesson: list[Episode], test: list[Episode], labels: Path, binder: str,
     return results
 
 
-def cost(path: Path) -> tuple[float, float]:
-    """Seconds and peak megabytes of the `replay` command, learning."""
-    began = time.perf_counter()
-    command = [Path(sys.executable).with_name("multimodal-perception"), "replay", path]
-    _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
-    if status:
-        sys.exit(f"replaying {path} failed")
-    return time.perf_counter() - began, usage.ru_maxrss / 1024
-
-
 def main() -> None:
     parser = arguments(__doc__, seeds=5)
     parser.add_argument("--binders", nargs="*", default=["concept", "gated", "gwr"])
-    parser.add_argument("--no-timing", action="store_true")
     given = parser.parse_args()
     make, parallel = partial(bag, given.data, given.out), Parallel(given.jobs)
-    if not given.no_timing:
-        costs = {count: cost(make("train", count, 0)) for count in (1, LEARN // 10, LEARN)}
-        table(["Episodes", "Seconds", "Peak MB"], [[n, f"{s:.1f}", f"{mb:.0f}"] for n, (s, mb) in costs.items()])
     wanted = [("test", TEST, 100), ("train", LEARN, 0, True), *(("train", LEARN, seed) for seed in range(given.seeds))]
     paths = parallel(delayed(make)(*each) for each in wanted)
     test, shuffled, *lessons = parallel(delayed(episodes_of)(path) for path in paths)

@@ -67,11 +67,18 @@ def taught(lesson, made_once):
 
 
 @pytest.fixture
-def lab(tmp_path, monkeypatch):
+def discovery():
+    return "LOCALHOST"
+
+
+@pytest.fixture
+def lab(tmp_path, monkeypatch, discovery):
     folder = tmp_path / "multimodal_perception/robot"
     folder.mkdir(parents=True)
     with private_domain() as domain:
-        for name, value in (confinement(domain) | {"ROS_HOME": str(tmp_path)}).items():
+        for name, value in (
+            confinement(domain) | {"ROS_HOME": str(tmp_path), "ROS_AUTOMATIC_DISCOVERY_RANGE": discovery}
+        ).items():
             monkeypatch.setenv(name, value)
         rclpy.init()
         try:

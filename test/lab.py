@@ -59,6 +59,7 @@ class Lab:
         self.until(client.service_is_ready)
         future = client.call_async(ros_type(type_name).Request(**fields))
         self.until(future.done)
+        self.node.destroy_client(client)
         return future.result()
 
     def play(self, seconds):
@@ -70,7 +71,7 @@ class Lab:
         return [status for array in self.health for status in array.status if status.name == f"/robot/{node}"]
 
     @contextmanager
-    def graph(self, *arguments):
+    def graph(self, *arguments, status=0):
         self.health.clear()
         with subprocess.Popen(
             [COMMAND, "run", "--namespace", "robot", *arguments], stdout=subprocess.DEVNULL
@@ -81,4 +82,4 @@ class Lab:
                 yield process
             finally:
                 process.terminate()
-        assert process.returncode == 0
+        assert process.returncode == status

@@ -51,7 +51,9 @@ class TrainableCodec(ExemplarCodec):
         """Go on from the last epoch. `network` is always the one that did best on a held-out tenth."""
         if len(examples) < 2:
             raise UserError("training an encoder takes at least two examples")
-        device = "cuda" if settings.device == "auto" and torch.cuda.is_available() else "cpu"
+        if settings.device == "cuda" and not torch.cuda.is_available():
+            raise UserError("training.device is cuda, but torch finds no GPU")
+        device = "cuda" if settings.device != "cpu" and torch.cuda.is_available() else "cpu"
         network = copy.deepcopy(self.network).to(device).requires_grad_(True)
         optimiser = torch.optim.Adam(network.parameters(), settings.rate)
         done, stale, best = 0, 0, np.inf

@@ -5,6 +5,7 @@ from typing import Any
 
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.subscription import Subscription
 
 from multimodal_perception.nodes.messages import ros_type
 from multimodal_perception.settings import AudioSettings, SenseSettings, VisionSettings
@@ -22,7 +23,8 @@ class Input:
         self._node, self._types, self._depth, self._callback = node, types, depth, callback
         self._topics = [node.resolve_topic_name(topic) for topic in topics]
         self._subscription: Any = None
-        self._reliable = False
+        self._reliable = self._sole_writer = False
+        self._number = self.dropped = 0
         self.topic, self.type = self._topics[0], ""
         self.fault: str | None = None
 
@@ -33,6 +35,7 @@ class Input:
             writers = self._node.get_publishers_info_by_topic(topic)
             fitting = [writer for writer in writers if writer.topic_type in self._types]
             if fitting:
+                self._sole_writer = len(fitting) == 1
                 reliable = all(writer.qos_profile.reliability == ReliabilityPolicy.RELIABLE for writer in fitting)
                 self._subscribe(topic, fitting[0].topic_type, reliable)
                 return
@@ -60,8 +63,27 @@ class Input:
             self._node.destroy_subscription(self._subscription)
         policy = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
         profile = QoSProfile(depth=self._depth, reliability=policy)
-        self._subscription = self._node.create_subscription(kind, topic, self._callback, profile)
+        # Before Iron, a callback is told nothing about its message.
+        receive = self._receive if hasattr(Subscription, "CallbackType") else lambda message: self._receive(message, {})
+        self._number = 0
+        self._subscription = self._node.create_subscription(kind, topic, receive, profile)
         self.topic, self.type, self._reliable = topic, type_name, reliable
+
+    def _receive(self, message: Any, info: dict[str, Any]) -> None:
+        """Also takes what else is waiting: a turn of the executor costs more than a joint state does."""
+        for more in reversed(range(self._depth)):
+            number = info.get("publication_sequence_number") or 0
+            if self._sole_writer and self._number:
+                self.dropped += max(number - self._number - 1, 0)
+            self._number = number
+            self._callback(message)
+            if not (taken := more and self._take()):
+                return
+            message, info = taken
+
+    def _take(self) -> Any:
+        with self._subscription.handle:
+            return self._subscription.handle.take_message(self._subscription.msg_type, False)
 
 
 def inputs_of(node: Node, sense: SenseSettings, callback: Callable[[Any], None]) -> list[Input]:

@@ -23,11 +23,11 @@ class SenseNode(ConfiguredNode):
         self._stream = Stream(name, build_senses(self.config)[name], self.config.episodes)
         self._features = self.create_publisher(ros_type(FEATURES), "features", 500)
         self._progress = self.create_publisher(ros_type(PROGRESS), "progress", 10)
-        self._received = self._skipped = 0
+        self._received = self._skipped = self._dropped = 0
         self._heard = time.monotonic()
 
         self._inputs = inputs_of(self, settings, self._receive)
-        self.every(0.1, self._tick)
+        self.every(0.2, self._tick)
         self.every(1.0, self._report)
 
     def _receive(self, message: Any) -> None:
@@ -42,8 +42,9 @@ class SenseNode(ConfiguredNode):
             self._tell_progress()
 
     def _tick(self) -> None:
-        if time.monotonic() - self._heard > 0.1 or not self._received:
+        if (silence := time.monotonic() - self._heard) > 0.15:
             self._send(self._stream.flush())
+        if silence > 1 or not self._received:
             for each in self._inputs:
                 each.connect()
         self._tell_progress()
@@ -60,14 +61,16 @@ class SenseNode(ConfiguredNode):
         for cause in stream.causes:
             self.warn_once(f"skipping messages: {cause}")
         fault = stream.complaint() if stream.skipped > self._skipped else None
-        self._skipped = stream.skipped
+        if (dropped := self._inputs[0].dropped) > self._dropped:
+            fault = "messages are being dropped; lower the sensor's rate or size, or free a core"
+        self._skipped, self._dropped = stream.skipped, dropped
         if silence > self.config.episodes.patience:
             fault = self._inputs[0].silence()
             if silence > 10:
                 self.warn_once(fault)
         found = vars(stream.finding(self._inputs[0].topic, self._inputs[0].type))
         faults = filter(None, [fault, *found.pop("faults")])
-        self.report(" | ".join(faults), **found, received=self._received, skipped=stream.skipped)
+        self.report(" | ".join(faults), **found, received=self._received, skipped=stream.skipped, dropped=dropped)
 
 
 def main() -> None:

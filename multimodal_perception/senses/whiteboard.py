@@ -22,18 +22,21 @@ class Whiteboard:
         self._bare = np.empty(0)  # The last clear view, without its ink.
         self._ink: Array = np.empty(0, np.uint8)
         self._drawn: tuple[Array, ...] = ()  # Where the drawing's pixels are.
+        self._viewed: tuple[Array, Array, Array] = (self._bare,) * 3
         self.drawing: Array | None = None
 
     def is_covered(self, image: Array) -> bool:
         """Whether something thick has come in front of the board."""
         if image.shape != self._bare.shape:
             return False
-        now, before = (bare[::4, ::4] + np.float32(1) for bare in (_without_ink(_smooth(image)), self._bare))
-        before *= np.median(now / before, axis=(0, 1))  # A change of light is no hand.
-        colour = np.percentile(np.maximum(now, before), 75, axis=(0, 1))
-        off_now, off_before = (np.abs(view / colour - 1).max(axis=2) for view in (now, before))
+        now, before = (
+            bare[::4, ::4].reshape(-1, 3).T.copy() + np.float32(1) for bare in (self._layers(image)[1], self._bare)
+        )
+        before *= np.median(now / before, axis=1, keepdims=True)  # A change of light is no hand.
+        colour = np.percentile(np.maximum(now, before), 75, axis=1, keepdims=True)
+        off_now, off_before = (np.abs(view / colour - 1).max(axis=0) for view in (now, before))
         on_board = np.minimum(off_now, off_before) < _SHADING
-        changed = on_board & (np.abs((now - before) / colour).max(axis=2) > _HAND_CONTRAST)
+        changed = on_board & (np.abs((now - before) / colour).max(axis=0) > _HAND_CONTRAST)
         # A hand that leaves changes the view as well, but towards the colour of the board.
         arrived = changed & (off_now > off_before)
         return bool(arrived.mean() - (changed & ~arrived).mean() / 2 > _HAND_AREA)
@@ -49,11 +52,10 @@ class Whiteboard:
 
     def read(self, image: Array) -> bool:
         """Take in a clear view, and say whether it holds new ink."""
-        image = _smooth(image)
-        bare = _without_ink(image)
+        image, bare = self._layers(image)
         darkness = _darkness(image, bare)
         marks, whole = _marks(darkness > self._contrast)
-        ink = whole[marks]
+        ink = whole.take(marks)
         if image.shape != self._bare.shape:
             self._ink, self.drawing = np.zeros(ink.shape, np.uint8), None
         new = np.bincount(marks[ink & (cv2.dilate(self._ink, np.ones((5, 5), np.uint8)) == 0)], minlength=len(whole))
@@ -62,13 +64,20 @@ class Whiteboard:
             if self.drawing is not None and ink[self._drawn].mean() < 0.8:
                 self.drawing = None
             return False
-        drawn = (new > 0.03 * new.max())[marks]
+        drawn = (new > 0.03 * new.max()).take(marks)
         self._drawn = np.nonzero(drawn)
         if self._mode == "droniou2015":
             self.drawing = _cut_out_as_droniou(image, drawn, self._size)
         else:
             self.drawing = _cut_out(darkness, drawn, self._size)
         return self.drawing is not None
+
+    def _layers(self, image: Array) -> tuple[Array, Array]:
+        """A view smoothed, and without its ink. It is asked for twice in a row."""
+        if self._viewed[0] is not image:
+            smooth = cv2.GaussianBlur(image, (3, 3), 0)
+            self._viewed = image, smooth, _without_ink(smooth)
+        return self._viewed[1:]
 
 
 def _cut_out(darkness: Array, drawn: Array, size: int) -> Array:
@@ -96,10 +105,6 @@ def _cut_out_as_droniou(image: Array, drawn: Array, size: int) -> Array | None:
     return cv2.resize(window / max(window.max(), 1), (size, size), interpolation=cv2.INTER_AREA)
 
 
-def _smooth(image: Array) -> Array:
-    return cv2.GaussianBlur(image, (3, 3), 0)
-
-
 def _without_ink(image: Array) -> Array:
     side = int(min(image.shape[:2]) * _THICKEST_INK) | 1
     return cv2.morphologyEx(image, cv2.MORPH_CLOSE, np.ones((side, side), np.uint8))
@@ -107,7 +112,9 @@ def _without_ink(image: Array) -> Array:
 
 def _darkness(colours: Array, bare: Array) -> Array:
     # The offset keeps noise in dark places from looking like contrast.
-    red, green, blue = np.moveaxis((bare.astype(np.float32) - colours) / np.maximum(bare, 80), -1, 0)
+    floor = np.full(bare.shape, 80, np.uint8)
+    shares = cv2.divide(cv2.subtract(bare, colours), cv2.max(bare, floor), dtype=cv2.CV_32F)
+    red, green, blue = np.moveaxis(shares, -1, 0)
     return np.maximum(np.maximum(red, green), blue)
 
 

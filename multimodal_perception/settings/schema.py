@@ -142,6 +142,12 @@ class VectorSettings(Section):
     steps: int = setting(16, "The length that an activity is resampled to.", shapes=True, ge=2, le=1000)
     threshold: float = setting(0.0, "How far from rest a value is active. At 0 it is six times its noise.", ge=0)
 
+    @model_validator(mode="after")
+    def _bounded(self) -> "VectorSettings":
+        if self.size * self.steps > 200_000:
+            raise ValueError("size x steps is over the limit of 200,000")
+        return self
+
 
 SenseSettings: TypeAlias = JointsSettings | VisionSettings | AudioSettings | VectorSettings
 SENSE_KINDS = tuple(each.model_fields["kind"].default for each in get_args(SenseSettings))
@@ -209,7 +215,9 @@ class TrainingSettings(Section):
     patience: int = setting(8, "It stops after this many epochs with no gain on a held-out tenth.", ge=1)
     batch: int = setting(32, "The examples in a step.", ge=1, le=4096)
     rate: float = setting(0.002, "Adam's learning rate. It halves for each two epochs with no gain.", gt=0, le=1)
-    device: Literal["auto", "cpu"] = setting("auto", "`auto` trains on a GPU when there is one.")
+    device: Literal["auto", "cpu", "cuda"] = setting(
+        "auto", "Where `train` runs. `auto` takes a GPU when there is one."
+    )
 
 
 class ModelSettings(Section):

@@ -1,0 +1,147 @@
+"""What needs namespaces of its own: a bad network between two machines, two robots, and a full disk."""
+
+import fcntl
+import os
+import random
+import select
+import shutil
+import struct
+import subprocess
+import sys
+import threading
+import time
+from contextlib import ExitStack, contextmanager
+
+import pytest
+from lab import SENSES
+from support import COMMAND, ROOT
+
+from multimodal_perception.models import load_model
+
+pytestmark = pytest.mark.robot
+
+TUNSETIFF, TUN_WITHOUT_HEADER = 0x400454CA, 0x1001
+
+
+class Wire:
+    """Carries packets between two tunnel devices, and loses a share of them."""
+
+    def __init__(self):
+        self.loss, self.lost, self.open = 0.0, 0, True
+        self.ends = [os.open("/dev/net/tun", os.O_RDWR) for _ in range(2)]
+        for end, name in zip(self.ends, (b"near", b"far"), strict=True):
+            fcntl.ioctl(end, TUNSETIFF, struct.pack("16sH22x", name, TUN_WITHOUT_HEADER))
+
+    def carry(self):
+        dice = random.Random(0)
+        while self.open:
+            for end in select.select(self.ends, [], [], 0.1)[0]:
+                packet = os.read(end, 65536)
+                if dice.random() < self.loss:
+                    self.lost += 1
+                else:
+                    os.write(self.ends[end == self.ends[0]], packet)
+        for end in self.ends:
+            os.close(end)
+
+
+@contextmanager
+def running(*command, **environment):
+    with subprocess.Popen(list(map(str, command)), env=os.environ | environment) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+def node(executable, name, namespace, *parameters):
+    remaps = [
+        "-r",
+        f"__node:={name}",
+        "-r",
+        f"__ns:=/{namespace}",
+        *(word for each in parameters for word in ("-p", each)),
+    ]
+    return [sys.executable, "-m", f"multimodal_perception.nodes.{executable}", "--ros-args", *remaps]
+
+
+@pytest.fixture
+def workstation():
+    """A second network namespace at the far end of a wire. It gives the wire, and the prefix of a command there."""
+    wire = Wire()
+    with running("unshare", "--net", "sleep", 600) as holder:
+        while os.readlink(f"/proc/{holder.pid}/ns/net") == os.readlink("/proc/self/ns/net"):  # noqa: PTH115
+            time.sleep(0.01)
+        there = ["nsenter", f"--net=/proc/{holder.pid}/ns/net"]
+        for prefix, steps in [
+            ([], f"link set far netns {holder.pid}\naddr add 192.0.2.1/24 dev near\nlink set near up multicast on"),
+            (
+                there,
+                "link set lo up\naddr add 192.0.2.2/24 dev far\nlink set far up multicast on",
+            ),
+        ]:
+            subprocess.run([*prefix, "ip", "-batch", "-"], input=steps, text=True, check=True)
+        carrier = threading.Thread(target=wire.carry)
+        carrier.start()
+        yield wire, there
+        wire.open = False
+        carrier.join()
+
+
+@pytest.mark.parametrize("discovery", ["SUBNET"])  # The only subnet here is the wire.
+def test_percepts_resume_after_loss_and_a_partition(workstation, lab, taught):
+    wire, there = workstation
+    autosave = shutil.copy(taught, lab.folder / "autosave.safetensors")
+    lab.be_the_robot()
+    with ExitStack() as stack:
+        stack.enter_context(running(*there, *node("binding", "binding", "robot"), FASTDDS_BUILTIN_TRANSPORTS="UDPv4"))
+        for name in SENSES:
+            stack.enter_context(running(*node("sense", f"{name}_sense", "robot", f"sense:={name}")))
+        lab.until(
+            lambda: lab.statuses("binding") and all(each.get_subscription_count() for each in lab.outputs.values())
+        )
+        lab.wait(2)
+
+        def play(seconds, pace):
+            for _ in range(seconds):
+                lab.play(1)
+                lab.wait(pace)
+            return len(lab.percepts)
+
+        wire.loss = 0.05
+        assert play(18, 0.5) >= 1 < wire.lost
+        wire.loss = 1
+        before = play(2, 0.75)
+        assert play(8, 0.75) == before
+        wire.loss = 0.05
+        play(22, 0.5)
+        lab.until(lambda: lab.percepts[-1].start > 36)
+    assert lab.percepts[-1].observed == list(SENSES)
+    print([(round(each.start), each.class_id, len(each.observed)) for each in lab.percepts], wire.lost)
+    assert load_model(autosave).concepts().keys() == load_model(taught).concepts().keys()
+    assert load_model(autosave).history.episodes > 124
+
+
+def test_two_robots_keep_apart(lab, taught):
+    shutil.copy(taught, lab.folder / "autosave.safetensors")
+    others = lab.listen("multimodal_perception/msg/Percept", "/other/percept")
+    lab.be_the_robot()
+    with running(COMMAND, "run", "--namespace", "other"), lab.graph():
+        lab.until(lambda: lab.node.count_publishers("/other/percept"))
+        lab.play(7)
+        lab.until(lambda: lab.percepts)
+        listed = lab.call("/other/list_concepts", "multimodal_perception/srv/ListConcepts")
+    assert (lab.percepts[0].class_id >= 0, others, listed.names) == (True, [], [])
+
+
+def test_a_full_disk_leaves_the_old_model(tmp_path):
+    model = ROOT / "test/fixtures/format_1/concept.safetensors"
+    script = 'mount -t tmpfs -o size=800k none "$1" && cp "$2" "$1/model" && ! "$3" freeze "$1/model" && cmp "$2" "$1/model" && ls -A "$1"'  # noqa: E501
+    result = subprocess.run(
+        ["unshare", "--mount", "sh", "-c", script, "sh", tmp_path, model, COMMAND], capture_output=True, text=True
+    )
+    assert (result.returncode, result.stdout, result.stderr) == (
+        0,
+        "model\n",
+        "error: [Errno 28] No space left on device\n",
+    )
