@@ -29,7 +29,8 @@ lint: setup
 	"$(BIN)/lint-imports"
 
 test-robot: yarp gazebo
-	tools/loopback "$(BIN)/pytest" -m robot
+	tools/loopback "$(BIN)/pytest" -m robot test/robot/test_yarp.py test/robot/test_gazebo.py
+	tools/loopback "$(BIN)/pytest" -m robot test/robot/test_machines.py  # Alone: DDS remembers a process's interfaces.
 
 test-faults: setup
 	FLOOD_SECONDS=60 "$(BIN)/pytest" -s test/test_faults.py test/live/test_faults.py
@@ -49,6 +50,7 @@ bench: setup
 
 docs: setup
 	"$(BIN)/python" tools/settings_page.py > docs/settings.md
+	"$(BIN)/python" tools/reference_page.py > docs/reference.md
 
 # Needs uv. The lock is used as constraints, so one file serves every Python version and torch build.
 lock:

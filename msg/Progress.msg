@@ -1,4 +1,4 @@
-# How far a node has got. Sent only while someone listens: a source that outruns real time waits on it.
+# How far a node has got. A source that outruns real time waits on it, and the binding node tells delay from death.
 
 # The sense's name, or empty for the binding node.
 string sense
@@ -8,6 +8,9 @@ uint64 received
 
 # Features messages sent so far, by a sense node.
 uint64 sent
+
+# The `now` of the last of them.
+int64 now
 
 # Episodes that wait for the binder.
 uint32 waiting

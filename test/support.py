@@ -1,6 +1,8 @@
 import json
+import os
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -27,6 +29,15 @@ def cli(*arguments, ok=True, command=COMMAND, **options):
     assert (result.returncode == 0) == ok, result.stderr
     assert "Traceback" not in result.stderr, result.stderr
     return result
+
+
+@contextmanager
+def running(*command, **environment):
+    with subprocess.Popen(list(map(str, command)), env=os.environ | environment) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
 
 
 def json_lines(path):

@@ -64,3 +64,8 @@ def test_percepts_are_read_back_from_every_format(tmp_path, suffix):
             write(Percept(1.5, 2.5, -1, "=1+1", 0.5, [0.25], 0.1, 0.2, ["vision"], "", [3]))
     assert read_verdicts(path) == [Verdict(1.5, 2.5, -1)]
     assert (b"'=1+1" in path.read_bytes()) == (suffix == ".csv")
+
+
+def test_words_are_one_label_in_any_case_and_letters_are_not(tmp_path):
+    (tmp_path / "labels.csv").write_text("start,end,label\n1,2,cup\n3,4,Cup\n5,6,A\n7,8,a\n")
+    assert [each.label for each in read_labels(tmp_path / "labels.csv")] == ["cup", "cup", "A", "a"]

@@ -1,11 +1,11 @@
 """Runs the node graph as child processes."""
 
+import fcntl
 import importlib.util
 import json
 import os
 import queue
 import signal
-import socket
 import subprocess
 import sys
 import tempfile
@@ -38,9 +38,12 @@ def require_ros() -> None:
 def private_domain() -> Iterator[int]:
     """A ROS domain that is not the user's own, and that no other run of ours on this machine holds."""
     for domain in (each for each in _PRIVATE_DOMAINS if str(each) != os.environ.get("ROS_DOMAIN_ID")):
-        with socket.socket(socket.AF_UNIX) as claim:
+        with ExitStack() as stack:
             try:
-                claim.bind(f"\0multimodal_perception/domain/{domain}")  # Such a name goes with its process.
+                # DDS also talks through shared memory, which reaches across network namespaces.
+                claim = os.open(f"/dev/shm/multimodal_perception_domain_{domain}", os.O_CREAT | os.O_NOFOLLOW, 0o644)
+                stack.callback(os.close, claim)
+                fcntl.flock(claim, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except OSError:
                 continue
             yield domain

@@ -48,12 +48,16 @@ class Cutter:
     def add(self, track: Track) -> list[Episode]:
         return [episode for aligned in self.clocks.align(track) for episode in self._add(aligned)]
 
+    def expect(self, sense: str) -> None:
+        """Wait on for a sense that is known to be alive."""
+        if lane := self._lanes.get(sense):
+            lane.heard_at = self._now
+
     def _add(self, track: Track) -> list[Episode]:
         episodes = []
         lane = self._lanes.get(track.sense)
         if not track.now:
-            if lane:
-                lane.heard_at = self._now
+            self.expect(track.sense)
             return []
         if lane and lane.now is not None and track.now < lane.now:
             # Time has jumped back. The other senses may still send a little from before the jump.

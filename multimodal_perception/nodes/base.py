@@ -17,6 +17,8 @@ from threadpoolctl import threadpool_limits
 
 from multimodal_perception.errors import UserError
 from multimodal_perception.graph import PARENT_VARIABLE
+from multimodal_perception.nodes.interface import TOPICS
+from multimodal_perception.nodes.messages import ros_type
 from multimodal_perception.settings import DEFAULT_PRESET, facts, flatten, load_config, override
 
 
@@ -44,13 +46,16 @@ class ConfiguredNode(Node):
                 (list(value) or None) if isinstance(value, tuple) else value,
                 f"{field.description} {unit and f'[{unit}]'}",
             )
-        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._diagnostics = self.advertise("/diagnostics", 10)
 
     def _show(self, key: str, value: Any, description: str) -> None:
         if self.has_parameter(key):
             self.undeclare_parameter(key)
         descriptor = ParameterDescriptor(description=description.strip(), read_only=True, dynamic_typing=value is None)
         self.declare_parameter(key, value, descriptor, ignore_override=True)
+
+    def advertise(self, topic: str, depth: int) -> Any:
+        return self.create_publisher(ros_type(TOPICS[topic].type), topic, depth)
 
     def every(self, seconds: float, callback: Callable[[], None]) -> None:
         """A timer on the wall clock, which runs even when simulated time does not."""

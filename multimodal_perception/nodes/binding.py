@@ -10,6 +10,7 @@ from typing import Any, ClassVar, TypeAlias
 import torch
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.lifecycle import LifecycleNodeMixin, TransitionCallbackReturn
+from rclpy.qos import qos_profile_sensor_data
 from rclpy.task import Future
 
 from multimodal_perception.binders import Observation
@@ -17,12 +18,14 @@ from multimodal_perception.episodes import Cutter, Episode
 from multimodal_perception.errors import BadMessage, UserError
 from multimodal_perception.models import ModelFolder
 from multimodal_perception.nodes.base import ConfiguredNode, spin
-from multimodal_perception.nodes.features import FEATURES, to_track
+from multimodal_perception.nodes.features import to_track
+from multimodal_perception.nodes.interface import FEATURES, MERGE, PROGRESS, SERVICES
 from multimodal_perception.nodes.learner import Learner
-from multimodal_perception.nodes.messages import MERGE, PROGRESS, SERVICES, build, ros_type
+from multimodal_perception.nodes.messages import build, ros_type
+from multimodal_perception.nodes.presence import Presence
 from multimodal_perception.senses import build_senses
-from multimodal_perception.signals.encoding import IMAGE, to_message
-from multimodal_perception.signals.percept import PERCEPT, Percept
+from multimodal_perception.signals.encoding import to_message
+from multimodal_perception.signals.percept import Percept
 from multimodal_perception.signals.samples import Picture
 
 _Action: TypeAlias = Callable[[Any], str | dict[str, Any] | None]
@@ -41,6 +44,7 @@ class BindingNode(LifecycleNodeMixin, ConfiguredNode):
         self._cutter = Cutter(self._senses, self.config.episodes)
         self._received = self._skipped = self._published = self._dropped = 0
         self._heard, self._silent = time.monotonic(), True
+        self._presence = Presence(self._senses, self.config.episodes.patience)
         self._fault: str | None = None
         folder = ModelFolder(self._folder())
         self._learner = learner = Learner(self.config, folder, self._note_fault)
@@ -48,15 +52,21 @@ class BindingNode(LifecycleNodeMixin, ConfiguredNode):
         if advice := learner.model.advice():
             self.warn_once(advice)
 
-        self._percepts = self.create_publisher(ros_type(PERCEPT), "percept", 500)
-        self._merges = self.create_publisher(ros_type(MERGE), "merges", 100)
-        self._progress = self.create_publisher(ros_type(PROGRESS), "progress", 10)
-        self._panel = self.create_publisher(ros_type(IMAGE), "panel", 2)
+        self._percepts = self.advertise("percept", 500)
+        self._merges = self.advertise("merges", 100)
+        self._progress = self.advertise("progress", 10)
+        self._panel = self.advertise("panel", 2)
         self._reconstructions = {
             name: self.create_publisher(ros_type(sense.settings.OUTPUT_TYPE), f"reconstruction/{name}", 10)
             for name, sense in self._senses.items()
         }
         self.create_subscription(ros_type(FEATURES), "features", self._receive, 2000)
+        self.create_subscription(
+            ros_type(PROGRESS),
+            "progress",
+            lambda told: self._presence.told(told.sense, told.now),
+            qos_profile_sensor_data,
+        )
         self.every(0.05, self._tick)
         self.every(1.0, self._report)
 
@@ -71,7 +81,7 @@ class BindingNode(LifecycleNodeMixin, ConfiguredNode):
         self._serve("forget_concept", lambda request: learner.forget(request.class_id))
         self._serve("imagine", self._imagine)
         for name, action in [("start_episode", lambda _: self._cutter.start()), ("stop_episode", self._stop_episode)]:
-            self.create_service(ros_type(SERVICES[name]), name, partial(_answer, action))
+            self.create_service(ros_type(SERVICES[name].type), name, partial(_answer, action))
         if self.own["activate"]:
             self.trigger_configure()
             self.trigger_activate()
@@ -104,9 +114,15 @@ class BindingNode(LifecycleNodeMixin, ConfiguredNode):
         self._received += 1
         if not self._active:
             return
+        if self._silent:
+            self._presence.resume()
         self._heard, self._silent = time.monotonic(), False
         try:
-            self._bind(self._cutter.add(to_track(message, self._senses)))
+            track = to_track(message, self._senses)
+            self._presence.received(track.sense, track.now)
+            for name in self._presence.alive():
+                self._cutter.expect(name)
+            self._bind(self._cutter.add(track))
         except BadMessage as error:
             self._skipped += 1
             self._note_fault(error)
@@ -190,15 +206,16 @@ class BindingNode(LifecycleNodeMixin, ConfiguredNode):
                 response.message = "the binder is too busy; try again"
             return response
 
-        self.create_service(ros_type(SERVICES[name]), name, callback, callback_group=ReentrantCallbackGroup())
+        self.create_service(ros_type(SERVICES[name].type), name, callback, callback_group=ReentrantCallbackGroup())
 
     def _tick(self) -> None:
         if self._learner.waiting > 1:
             self._heard = time.monotonic()  # A source may be waiting for us.
-        if not self._silent and time.monotonic() - self._heard > self.config.episodes.patience:
+        quiet = time.monotonic() - self._heard > self.config.episodes.patience and not self._presence.alive()
+        if quiet and not self._silent:
             self._silent = True
             self._bind(self._cutter.flush())
-        if self._progress.get_subscription_count():
+        if self._progress.get_subscription_count() > 1:  # Besides our own.
             waiting = self._learner.waiting
             idle = self._silent and not waiting
             self._progress.publish(build(PROGRESS, received=self._received, waiting=waiting, idle=idle))

@@ -7,7 +7,8 @@ from typing import Any
 import rclpy
 
 from multimodal_perception.errors import UserError
-from multimodal_perception.nodes.messages import SERVICES, ros_type
+from multimodal_perception.nodes.interface import SERVICES
+from multimodal_perception.nodes.messages import ros_type
 
 _DISCOVERY, _ANSWER = 8.0, 120.0
 
@@ -17,7 +18,7 @@ class Client:
         self._node = rclpy.create_node("teaching", namespace=f"/{namespace.strip('/')}")
 
     def call(self, service: str, /, **fields: Any) -> Any:
-        kind = ros_type(SERVICES[service])
+        kind = ros_type(SERVICES[service].type)
         client = self._node.create_client(kind, service)
         if not client.wait_for_service(_DISCOVERY):
             place = self._node.get_namespace()

@@ -5,10 +5,9 @@ from typing import Any
 import numpy as np
 
 from multimodal_perception.errors import BadMessage
+from multimodal_perception.nodes.interface import FEATURES
 from multimodal_perception.nodes.messages import build
 from multimodal_perception.senses import Sense, Track
-
-FEATURES = "multimodal_perception/msg/Features"
 
 
 def from_track(track: Track, width: int) -> Any:

@@ -1,5 +1,6 @@
 """Subscribes to a sense's topics in whatever type and reliability their publishers offer."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -47,7 +48,9 @@ class Input:
         if not self.fault:
             return f"{self.topic} has a publisher, which sends nothing; check the driver"
         others = [topic for topic, kinds in self._node.get_topic_names_and_types() if set(kinds) & set(self._types)]
-        others = [topic for topic in others if topic not in self._topics and "/reconstruction/" not in topic]
+        others = [
+            topic for topic in others if topic not in self._topics and not re.search("/reconstruction/|/panel$", topic)
+        ]
         return self.fault + (f" (these would fit: {', '.join(others):.300})" if others else "")
 
     def _subscribe(self, topic: str, type_name: str, reliable: bool) -> None:

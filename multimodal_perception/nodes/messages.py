@@ -7,24 +7,6 @@ from typing import Any
 
 import numpy as np
 
-PROGRESS = "multimodal_perception/msg/Progress"
-MERGE = "multimodal_perception/msg/Merge"
-_OURS, _TRIGGER = "multimodal_perception/srv", "std_srvs/srv/Trigger"
-SERVICES = {
-    "save_model": f"{_OURS}/ModelFile",
-    "load_model": f"{_OURS}/ModelFile",
-    "reset_model": _TRIGGER,
-    "freeze": "std_srvs/srv/SetBool",
-    "list_concepts": f"{_OURS}/ListConcepts",
-    "name_concept": f"{_OURS}/NameConcept",
-    "name_episode": f"{_OURS}/NameEpisode",
-    "merge_concepts": f"{_OURS}/MergeConcepts",
-    "forget_concept": f"{_OURS}/ForgetConcept",
-    "imagine": f"{_OURS}/Imagine",
-    "start_episode": _TRIGGER,
-    "stop_episode": _TRIGGER,
-}
-
 
 @cache
 def ros_type(type_name: str) -> Any:

@@ -10,7 +10,8 @@ from typing import Any, ClassVar, TypeAlias
 
 from multimodal_perception.errors import UserError
 from multimodal_perception.nodes.base import ConfiguredNode, spin
-from multimodal_perception.nodes.messages import PROGRESS, build, ros_type
+from multimodal_perception.nodes.interface import PROGRESS
+from multimodal_perception.nodes.messages import build, ros_type
 from multimodal_perception.recordings import Collection, open_recording
 from multimodal_perception.recordings.topics import assign_topics
 from multimodal_perception.senses import Stream, build_senses

@@ -5,9 +5,10 @@ from typing import Any, ClassVar
 
 from multimodal_perception.errors import UserError
 from multimodal_perception.nodes.base import ConfiguredNode, spin
-from multimodal_perception.nodes.features import FEATURES, from_track
+from multimodal_perception.nodes.features import from_track
 from multimodal_perception.nodes.inputs import inputs_of
-from multimodal_perception.nodes.messages import PROGRESS, build, ros_type
+from multimodal_perception.nodes.interface import PROGRESS
+from multimodal_perception.nodes.messages import build
 from multimodal_perception.senses import Stream, Track, build_senses
 
 
@@ -21,13 +22,13 @@ class SenseNode(ConfiguredNode):
             raise UserError(f"the parameter `sense` must be one of {', '.join(self.config.senses)}, not {name!r}")
         settings = self.config.senses[name]
         self._stream = Stream(name, build_senses(self.config)[name], self.config.episodes)
-        self._features = self.create_publisher(ros_type(FEATURES), "features", 500)
-        self._progress = self.create_publisher(ros_type(PROGRESS), "progress", 10)
-        self._received = self._skipped = self._dropped = 0
+        self._features = self.advertise("features", 500)
+        self._progress = self.advertise("progress", 10)
+        self._received = self._skipped = self._dropped = self._now = 0
         self._heard = time.monotonic()
 
         self._inputs = inputs_of(self, settings, self._receive)
-        self.every(0.2, self._tick)
+        self.every(0.25, self._tick)
         self.every(1.0, self._report)
 
     def _receive(self, message: Any) -> None:
@@ -38,7 +39,8 @@ class SenseNode(ConfiguredNode):
     def _send(self, tracks: list[Track]) -> None:
         for track in tracks:
             self._features.publish(from_track(track, self._stream.sense.width))
-        if tracks:
+            self._now = track.now
+        if tracks and self._progress.get_subscription_count() > 1:  # Besides the binding node, a source waits on us.
             self._tell_progress()
 
     def _tick(self) -> None:
@@ -52,7 +54,8 @@ class SenseNode(ConfiguredNode):
     def _tell_progress(self) -> None:
         if self._progress.get_subscription_count() and self._features.get_subscription_count():
             stream = self._stream
-            self._progress.publish(build(PROGRESS, sense=stream.name, received=self._received, sent=stream.tracks))
+            counts = {"received": self._received, "sent": stream.tracks, "now": self._now}
+            self._progress.publish(build(PROGRESS, sense=stream.name, **counts))
 
     def _report(self) -> None:
         for each in self._inputs:

@@ -45,14 +45,14 @@ class Collection:
     def assign(self, config: Config) -> Iterator[tuple[Row, dict[str, Path]]]:
         """Each row's files by sense: the sense that the column is named after, or else the only one of its kind."""
         for row in self.rows:
-            files = {}
+            files: dict[str, Path] = {}
             for column, file in row.files.items():
                 fitting = [name for name, sense in config.senses.items() if sense.kind in KINDS[file.suffix.lower()]]
                 names = [name for name in fitting if name.lower() == column.strip()] or fitting
                 if len(names) > 1 or (names and names[0] in files):
                     raise UserError(f"{row.place}: name each column or file after its sense ({', '.join(fitting)})")
                 files |= dict.fromkeys(names, file)
-            yield row, files
+            yield row, {name: files[name] for name in config.senses if name in files}
 
 
 def _rows(table: Path) -> list[Row]:
@@ -62,7 +62,8 @@ def _rows(table: Path) -> list[Row]:
     if first is None:
         return []
     above = [cells for _, cells in lines[:first] if sum(map(bool, cells)) >= sum(map(_is_file, lines[first][1]))]
-    header, rows = [cell.lower() for cell in above[-1]] if above else [], []
+    header = [cell.lower() for cell in above[-1]] if above else []
+    rows: list[Row] = []
     columns = {index for _, cells in lines[first:] for index, cell in enumerate(cells) if _is_file(cell)}
     for place, cells in lines[first:]:
         if cells == (above[-1] if above else None):

@@ -23,7 +23,7 @@ def read_labels(path: Path) -> list[Label]:
         labels = [Label(row.number, row.number + 0.5, row.label) for row in Collection(path).rows if row.label]
         if not labels:
             raise UserError(f"{path} has no {LABELS_FILE}, and no table with a `label` column")
-        return labels
+        return _spelled_alike(labels)
     labels = []
     for place, row in read_table(path / LABELS_FILE if path.is_dir() else path, Label._fields):
         label = Label(number(row["start"], place), number(row["end"], place), row["label"])
@@ -32,7 +32,16 @@ def read_labels(path: Path) -> list[Label]:
         labels.append(label)
     if not labels:
         raise UserError(f"{path} holds no labels")
-    return labels
+    return _spelled_alike(labels)
+
+
+def _spelled_alike(labels: list[Label]) -> list[Label]:
+    """Cup and cup are one label. A and a are two, as in a lesson on letters."""
+    spellings: dict[str, str] = {}
+    return [
+        each._replace(label=spellings.setdefault(each.label.casefold() if each.label[1:] else each.label, each.label))
+        for each in labels
+    ]
 
 
 def write_labels(path: Path, labels: Iterable[Label]) -> None:

@@ -85,13 +85,13 @@ def to_picture(message: Any, arrival: int) -> Picture:
 
 def _compressed_pixels(data: Array) -> Array:
     try:
-        with Image.open(io.BytesIO(data)) as header:  # It reads no pixels.
+        with Image.open(io.BytesIO(data.data)) as header:  # It reads no pixels.
             width, height, transparent = *header.size, header.has_transparency_data
     except (OSError, ValueError, Image.DecompressionBombError):
         raise BadMessage("a compressed image is damaged, of an unknown format, or far too large") from None
     _check_size(width, height)
     if transparent:  # A drawing on nothing is a drawing on paper.
-        with Image.open(io.BytesIO(data)) as drawing:
+        with Image.open(io.BytesIO(data.data)) as drawing:
             paper = Image.new("RGBA", drawing.size, "white")
             return np.array(Image.alpha_composite(paper, drawing.convert("RGBA")).convert("RGB"))
     pixels = cv2.imdecode(data, cv2.IMREAD_COLOR)

@@ -8,7 +8,7 @@ import sys
 
 import numpy as np
 from lab import MODEL_FILE, SENSES, TRIGGER
-from support import COMMAND, ROOT, cli
+from support import COMMAND, ROOT, cli, running
 
 from multimodal_perception.models import load_model
 from multimodal_perception.nodes.messages import build
@@ -114,3 +114,15 @@ def test_a_running_node_is_watched_taught_and_deactivated(lab, taught, tmp_path)
             example.terminate()
     assert (panels[0].encoding, panels[0].width > 500) == ("rgb8", True)
     assert (load_model(autosave).name_of(first), load_model(autosave).history.episodes) == ("é漢", 120)
+
+
+def test_two_robots_keep_apart(lab, taught):
+    shutil.copy(taught, lab.folder / "autosave.safetensors")
+    others = lab.listen("multimodal_perception/msg/Percept", "/other/percept")
+    lab.be_the_robot()
+    with running(COMMAND, "run", "--namespace", "other"), lab.graph():
+        lab.until(lambda: lab.node.count_publishers("/other/percept"))
+        lab.play(7)
+        lab.until(lambda: lab.percepts)
+        listed = lab.call("/other/list_concepts", "multimodal_perception/srv/ListConcepts")
+    assert (lab.percepts[0].class_id >= 0, others, listed.names) == (True, [], [])

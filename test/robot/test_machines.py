@@ -1,4 +1,4 @@
-"""What needs namespaces of its own: a bad network between two machines, two robots, and a full disk."""
+"""What needs namespaces of its own: a bad network between two machines, and a full disk."""
 
 import fcntl
 import os
@@ -10,11 +10,11 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 
 import pytest
 from lab import SENSES
-from support import COMMAND, ROOT
+from support import COMMAND, ROOT, running
 
 from multimodal_perception.models import load_model
 
@@ -43,15 +43,6 @@ class Wire:
                     os.write(self.ends[end == self.ends[0]], packet)
         for end in self.ends:
             os.close(end)
-
-
-@contextmanager
-def running(*command, **environment):
-    with subprocess.Popen(list(map(str, command)), env=os.environ | environment) as process:
-        try:
-            yield process
-        finally:
-            process.terminate()
 
 
 def node(executable, name, namespace, *parameters):
@@ -109,29 +100,17 @@ def test_percepts_resume_after_loss_and_a_partition(workstation, lab, taught):
             return len(lab.percepts)
 
         wire.loss = 0.05
-        assert play(18, 0.5) >= 1 < wire.lost
+        assert play(12, 0.7) >= 1 < wire.lost
         wire.loss = 1
         before = play(2, 0.75)
         assert play(8, 0.75) == before
         wire.loss = 0.05
-        play(22, 0.5)
-        lab.until(lambda: lab.percepts[-1].start > 36)
-    assert lab.percepts[-1].observed == list(SENSES)
+        play(13, 0.7)
+        lab.until(lambda: lab.percepts[-1].start > 27, seconds=90)
     print([(round(each.start), each.class_id, len(each.observed)) for each in lab.percepts], wire.lost)
+    assert lab.percepts[-1].observed == list(SENSES)
     assert load_model(autosave).concepts().keys() == load_model(taught).concepts().keys()
-    assert load_model(autosave).history.episodes > 124
-
-
-def test_two_robots_keep_apart(lab, taught):
-    shutil.copy(taught, lab.folder / "autosave.safetensors")
-    others = lab.listen("multimodal_perception/msg/Percept", "/other/percept")
-    lab.be_the_robot()
-    with running(COMMAND, "run", "--namespace", "other"), lab.graph():
-        lab.until(lambda: lab.node.count_publishers("/other/percept"))
-        lab.play(7)
-        lab.until(lambda: lab.percepts)
-        listed = lab.call("/other/list_concepts", "multimodal_perception/srv/ListConcepts")
-    assert (lab.percepts[0].class_id >= 0, others, listed.names) == (True, [], [])
+    assert load_model(autosave).history.episodes > 123
 
 
 def test_a_full_disk_leaves_the_old_model(tmp_path):

@@ -93,13 +93,13 @@ def _draw(lines: IO[str], window: bool) -> None:
     node, ids = gz.transport.Node(), count(1)
     for line in lines:
         stretch = json.loads(line)
-        marker = _stroke(*stretch, next(ids)) if stretch else Marker(ns="ink", action=Marker.DELETE_ALL)
+        marker = _stroke(next(ids), *stretch) if stretch else Marker(ns="ink", action=Marker.DELETE_ALL)
         node.request("/sensors/marker_array", Marker_V(marker=[marker]), Marker_V, Boolean, 1000)
         if window:
             node.request("/marker_array", Marker_V(marker=[marker]), Marker_V, Boolean, 5)
 
 
-def _stroke(start: list[float], end: list[float], colour: list[int], number: int) -> Any:
+def _stroke(number: int, start: list[float], end: list[float], colour: list[int]) -> Any:
     across, up = end[1] - start[1], end[2] - start[2]
     half_turn, paint = math.atan2(up, across) / 2, dict(zip("rgba", [*(each / 255 for each in colour), 1], strict=True))
     return Marker(
