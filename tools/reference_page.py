@@ -39,7 +39,7 @@ def node(name: str) -> list[str]:
 
 
 print(
-    "# Reference\n\n`make docs` writes this page from the definitions. [Settings](settings.md) has every other parameter."
+    "# Reference\n\n`make docs` writes this page from the definitions. The other parameters are [settings](settings.md)."
 )
 executables = (ROOT / "CMakeLists.txt").read_text().split("foreach(node ")[1].split(")")[0].split()
 table("Nodes", "Executable | Job | Parameters of its own", [node(name) for name in executables])

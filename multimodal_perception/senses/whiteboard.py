@@ -20,6 +20,7 @@ class Whiteboard:
     def __init__(self, settings: VisionSettings) -> None:
         self._contrast, self._size, self._mode = settings.contrast, settings.size, settings.mode
         self._bare = np.empty(0)  # The last clear view, without its ink.
+        self._trusted = np.empty(0)  # The last one that agreed with the one before it.
         self._ink: Array = np.empty(0, np.uint8)
         self._drawn: tuple[Array, ...] = ()  # Where the drawing's pixels are.
         self._viewed: tuple[Array, Array, Array] = (self._bare,) * 3
@@ -29,17 +30,16 @@ class Whiteboard:
         """Whether something thick has come in front of the board."""
         if image.shape != self._bare.shape:
             return False
-        now, before = (
-            bare[::4, ::4].reshape(-1, 3).T.copy() + np.float32(1) for bare in (self._layers(image)[1], self._bare)
-        )
-        before *= np.median(now / before, axis=1, keepdims=True)  # A change of light is no hand.
-        colour = np.percentile(np.maximum(now, before), 75, axis=1, keepdims=True)
-        off_now, off_before = (np.abs(view / colour - 1).max(axis=0) for view in (now, before))
-        on_board = np.minimum(off_now, off_before) < _SHADING
-        changed = on_board & (np.abs((now - before) / colour).max(axis=0) > _HAND_CONTRAST)
-        # A hand that leaves changes the view as well, but towards the colour of the board.
-        arrived = changed & (off_now > off_before)
-        return bool(arrived.mean() - (changed & ~arrived).mean() / 2 > _HAND_AREA)
+        bare = self._layers(image)[1]
+        darkened, cleared = _thick_changes(bare, self._bare)
+        if darkened + cleared <= _HAND_AREA:
+            self._trusted = bare
+            return False
+        if self._trusted.shape == bare.shape and sum(_thick_changes(bare, self._trusted)) <= _HAND_AREA:
+            return False
+        # If the last clear view has been seen only once, it may itself have held a hand. One that leaves changes the
+        # view towards the colour of the board. But so does a white hand that arrives before a grey wall.
+        return self._trusted is self._bare or darkened - cleared / 2 > _HAND_AREA
 
     def notice_wipe(self, image: Array) -> bool:
         """Forget the drawing if it has gone from this view, which need not be clear."""
@@ -78,6 +78,17 @@ class Whiteboard:
             smooth = cv2.GaussianBlur(image, (3, 3), 0)
             self._viewed = image, smooth, _without_ink(smooth)
         return self._viewed[1:]
+
+
+def _thick_changes(bare: Array, earlier: Array) -> tuple[float, float]:
+    """The shares of the view that have changed away from the colour of the board, and towards it."""
+    now, before = (each[::4, ::4].reshape(-1, 3).T.copy() + np.float32(1) for each in (bare, earlier))
+    before *= np.median(now / before, axis=1, keepdims=True)  # A change of light is no hand.
+    colour = np.percentile(np.maximum(now, before), 75, axis=1, keepdims=True)
+    off_now, off_before = (np.abs(view / colour - 1).max(axis=0) for view in (now, before))
+    on_board = np.minimum(off_now, off_before) < _SHADING
+    changed = on_board & (np.abs((now - before) / colour).max(axis=0) > _HAND_CONTRAST)
+    return float((changed & (off_now > off_before)).mean()), float((changed & (off_now <= off_before)).mean())
 
 
 def _cut_out(darkness: Array, drawn: Array, size: int) -> Array:

@@ -83,3 +83,10 @@ def test_a_hand_that_is_lighter_than_the_wall_does_not_hide_the_board():
     room = cv2.rectangle(board(), (0, 190), (320, 240), (60, 60, 60), -1)
     low_hand = cv2.rectangle(room.copy(), (130, 165), (200, 240), (140, 140, 140), -1)
     assert len(seen(room, low_hand, inked(room), room, low_hand, inked(room, CORNER)).features) == 2
+
+
+def test_a_white_hand_before_a_grey_wall_does_not_become_the_clear_view():
+    room = board()
+    room[170:] = 0.8 * room[170:]
+    lesson = [inked(room, at=(40, 40)), room, with_hand(room, (195, 195, 195)), inked(room), room, inked(room)]
+    assert [end - start < 2.5 for start, end in seen(room, *lesson).times] == [True] * 3
