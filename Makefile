@@ -4,14 +4,18 @@ VENV := $(CURDIR)/.venv
 BIN := $(VENV)/bin
 # A sourced ROS comes first. Without one, the Jazzy wheels go into the virtual environment.
 ROS := $(or $(ROS_DISTRO),wheels)
+VERSION := $(shell $(PYTHON) -c 'import sysconfig; print(sysconfig.get_python_version())')
+PACKAGES := lib/python$(VERSION)/site-packages
 DATA_FOLDER = $(or $(DATA),$(error Name the folder of the real data: make $@ DATA=DIR))
 BENCH ?= pipeline concept gated expectation search speed live
 
-.PHONY: setup yarp gazebo demo demo-gazebo test lint test-robot test-browser test-faults test-install test-data bench docs lock clean
+.PHONY: setup yarp gazebo demo demo-gazebo test lint test-robot test-yarp test-gazebo test-machines test-browser test-faults
+.PHONY: test-install test-data bench docs lock clean
 
 setup: .venv/interfaces-$(ROS)
 
-yarp gazebo: %: .venv/conda-%
+yarp gazebo: %: .conda/%/made setup
+	echo "$(CURDIR)/.conda/$*/$(PACKAGES)" > ".venv/$(PACKAGES)/zz_$*.pth"
 
 demo-gazebo: gazebo
 	"$(BIN)/multimodal-perception" demo --source gazebo --episodes 60 --out out/demo-gazebo
@@ -28,9 +32,11 @@ lint: setup
 	"$(BIN)/mypy"
 	"$(BIN)/lint-imports"
 
-test-robot: yarp gazebo
-	tools/loopback "$(BIN)/pytest" -m robot test/robot/test_yarp.py test/robot/test_gazebo.py
-	tools/loopback "$(BIN)/pytest" -m robot test/robot/test_machines.py  # Alone: DDS remembers a process's interfaces.
+test-robot: test-yarp test-gazebo test-machines
+test-yarp: yarp
+test-gazebo: gazebo
+test-yarp test-gazebo test-machines: test-%: setup
+	tools/loopback "$(BIN)/pytest" -m robot -p no:cacheprovider --basetemp "$(CURDIR)/.venv/$@" test/robot/test_$*.py
 
 test-faults: setup
 	FLOOD_SECONDS=60 "$(BIN)/pytest" -s test/test_faults.py test/live/test_faults.py
@@ -70,13 +76,11 @@ endif
 	touch $@
 
 # YARP and Gazebo cannot share a conda environment. Each gets its own, whose Python bindings .venv then sees.
-.venv/conda-%: requirements/%.txt | setup
+.conda/%/made: requirements/%.txt
 	@command -v $(CONDA) > /dev/null || { echo "error: this needs micromamba, or CONDA=mamba or conda"; exit 1; }
-	version=$$("$(BIN)/python" -c 'import sysconfig; print(sysconfig.get_python_version())') && \
-	{ test .conda/$*/conda-meta/history -nt $< || \
-		$(CONDA) create --yes --quiet --prefix "$(CURDIR)/.conda/$*" --override-channels --channel conda-forge \
-			python=$$version $$(cat $<); } && \
-	echo "$(CURDIR)/.conda/$*/lib/python$$version/site-packages" > ".venv/lib/python$$version/site-packages/zz_$*.pth"
+	rm -rf .conda/$*
+	$(CONDA) create --yes --quiet --prefix "$(CURDIR)/.conda/$*" --override-channels --channel conda-forge \
+		python=$(VERSION) $$(cat $<)
 	touch $@
 
 .venv/interfaces-$(ROS): .venv/python-$(ROS) CMakeLists.txt $(wildcard msg/* srv/*)

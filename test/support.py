@@ -7,6 +7,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
+from forking import forked
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
 from multimodal_perception.episodes import Cutter
@@ -25,7 +26,11 @@ NAMES = ["<script>alert(1)</script>", "=1+1", "é漢"]
 
 
 def cli(*arguments, ok=True, command=COMMAND, **options):
-    result = subprocess.run([command, *map(str, arguments)], capture_output=True, text=True, timeout=600, **options)
+    words = list(map(str, arguments))
+    if command == COMMAND and options.keys() <= {"cwd"} and not {"run", "demo", "live", "yarp"} & set(words):
+        result = forked(words, options.get("cwd", Path.cwd()))
+    else:
+        result = subprocess.run([command, *words], capture_output=True, text=True, timeout=600, **options)
     assert (result.returncode == 0) == ok, result.stderr
     assert "Traceback" not in result.stderr, result.stderr
     return result

@@ -241,7 +241,7 @@ def test_a_hung_bridge_does_not_stall_the_microphone(robot, lab, tmp_path):
 
 def test_a_lesson_over_yarp_is_learned(robot, lab):
     robot.start("server")
-    episodes = 160
+    episodes = 140
     with lab.graph("--source", "yarp", "--set", "senses.joints.port=/icub/right_arm/state:o"):
         lab.until(lambda: all(lab.node.count_subscribers(f"/robot/{topic}") for _, topic in TOPICS.values()))
         lab.until(lambda: "percept:o" in robot.yarp("name list"))

@@ -27,7 +27,7 @@ from multimodal_perception.simulation.gazebo.world import EYE_TOPIC, JOINTS_TOPI
 from multimodal_perception.simulation.lesson import AUDIO_RATE, RATE, STEP, Exercise, soundtrack
 from multimodal_perception.simulation.stage import REST
 
-_START_TIMEOUT = 45.0
+_START_TIMEOUT = 60.0
 _INK_STEP = 0.003  # Metres.
 _CHUNK = AUDIO_RATE // 10
 _AFTER_RESET = 5 * SECOND
