@@ -1,6 +1,5 @@
 """The manual is true."""
 
-import os
 import re
 import shlex
 import subprocess
@@ -8,7 +7,7 @@ import sys
 from itertools import chain
 
 import pytest
-from support import COMMAND, ROOT
+from support import COMMAND, ROOT, cli
 from typer.main import get_command
 
 from multimodal_perception.cli import app
@@ -25,11 +24,12 @@ def test_the_commands_that_need_no_robot_run(things, tmp_path):
     (tmp_path / "my_things").symlink_to(things)
     pages = [ROOT / name for name in ("README.md", "docs/own-data.md", "docs/models.md")]
     assert {page for page in PAGES if blocks(page, "sh")} == set(pages)
-    script = "".join(chain.from_iterable(blocks(page, "sh") for page in pages))
-    environment = os.environ | {"PATH": f"{COMMAND.parent}:{os.environ['PATH']}"}
-    result = subprocess.run(["sh", "-exc", script], cwd=tmp_path, env=environment, capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
-    assert float(re.search(r"ARI (\S+)", result.stdout)[1]) > 0.85
+    lines = "".join(chain.from_iterable(blocks(page, "sh") for page in pages)).splitlines()
+    said = ""
+    for program, *words in (shlex.split(line, comments=True) for line in lines):
+        assert program == COMMAND.name
+        said += cli(*words, cwd=tmp_path).stdout
+    assert float(re.search(r"ARI (\S+)", said)[1]) > 0.85
     code = "".join(blocks(ROOT / "docs/python.md", "python"))
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
 

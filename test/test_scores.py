@@ -46,7 +46,7 @@ def test_labels_as_people_save_them(tmp_path, text):
     ("text", "cause"),
     [
         ("a,b\n1,2", "no header row"),
-        ("start;end;label\n1,5;2;cat", "line 2: '1,5'"),
+        ("start;end;label\n1,500;2;cat", "line 2: '1,500'"),
         ("start,end,label\n1,2", "no label"),
     ],
 )
@@ -61,7 +61,7 @@ def test_percepts_are_read_back_from_every_format(tmp_path, suffix):
     path = tmp_path / f"percepts{suffix}"
     for _ in range(2):
         with percept_writer(path) as write:
-            write(Percept(1.5, 2.5, -1, "=1+1", 0.5, [0.25], 0.1, 0.2, ["vision"], "", [3]))
+            write(Percept(1.5, 2.5, -1, "=1+1", 0.5, [0.25], 0.1, 0.2, ["vision"], "", [3]), dict)
     assert read_verdicts(path) == [Verdict(1.5, 2.5, -1)]
     assert (b"'=1+1" in path.read_bytes()) == (suffix == ".csv")
 

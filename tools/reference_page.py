@@ -38,9 +38,7 @@ def node(name: str) -> list[str]:
     return [f"`{name}`", ast.get_docstring(tree), shown]
 
 
-print(
-    "# Reference\n\n`make docs` writes this page from the definitions. The other parameters are [settings](settings.md)."
-)
+print("# Reference\n\n`make docs` writes this page from the definitions. See also the [settings](settings.md).")
 executables = (ROOT / "CMakeLists.txt").read_text().split("foreach(node ")[1].split(")")[0].split()
 table("Nodes", "Executable | Job | Parameters of its own", [node(name) for name in executables])
 kinds = [(each.model_fields["kind"].default, each) for each in get_args(SenseSettings)]
