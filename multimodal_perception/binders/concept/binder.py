@@ -87,6 +87,7 @@ class ConceptBinder(Binder):
         if self._memory.seen % next(every for limit, every in _SCHEDULE if self._memory.seen <= limit) == 0:
             self._consolidate(random)
 
+    @torch.inference_mode()
     def _perceive(self, observation: Observation) -> Belief:
         prior = torch.tensor(list(self._counts.values())) / sum(self._counts.values())
         values = {key: torch.tensor(value) for key, value in self._with_descriptors(observation).items()}
@@ -117,6 +118,7 @@ class ConceptBinder(Binder):
         descriptors = {name: self._memory.table(f"descriptors/{name}") for name in self.modalities}
         return {name: View(present, rows, random) for name, (present, rows) in descriptors.items() if len(rows)}
 
+    @torch.inference_mode()
     def _consolidate(self, random: np.random.Generator) -> None:
         memory, views = self._memory, self._views(random)
         judges = list(views.values())
