@@ -57,11 +57,12 @@ class Perception:
         opened = open_recording(Path(recording), self._model.config)
         percepts = [percept for _, percept in pipeline.replay(opened, self._model, learn, list(only))]
         if learn:
-            self.finish()
+            self._model.finish()
         return percepts
 
     def finish(self) -> None:
-        """The lesson has ended. Only the `gated` binder has work left to do."""
+        """The lesson has ended: do at once the learning that would have waited for more episodes."""
+        self._model.catch_up()
         self._model.finish()
 
     def imagine(self, concept: int | str, parameters: Sequence[float] = ()) -> dict[str, Rendering]:

@@ -123,3 +123,12 @@ def test_the_panel_draws_names_as_text(taught):
 def test_an_example_runs(example, said, tmp_path):
     command = [sys.executable, ROOT / f"examples/{example}.py"]
     assert said in subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
+
+
+def test_the_last_kind_in_a_sorted_folder_is_learned(things, tmp_path):
+    rows = sorted((things / "episodes.csv").read_text().splitlines()[1:], key=lambda row: row.split(",")[2])
+    chosen = [*rows[:10], *rows[27:37], *rows[-9:]]
+    (tmp_path / "table.csv").write_text("\n".join(f"{things}/{row.replace(',', f',{things}/', 1)}" for row in chosen))
+    robot = Perception("scene")
+    robot.replay(tmp_path / "table.csv")
+    assert sorted(concept.episodes for concept in robot.concepts()) == [9, 10, 10]

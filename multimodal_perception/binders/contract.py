@@ -84,6 +84,9 @@ class Binder(ABC):
     def finish(self) -> None:  # noqa: B027
         """The recordings have ended: do any learning without which the model would be of no use."""
 
+    def catch_up(self) -> None:  # noqa: B027
+        """No more episodes are coming for now: take in any that were waiting for more."""
+
     def begin_sequence(self) -> None:  # noqa: B027
         """The next episode does not follow straight on from the last."""
 

@@ -89,6 +89,10 @@ def replay(
         if save:
             save_model(model, save)
     console.print(f"{count} episodes, {len(model.concepts())} concepts")
+    if len(model.concepts()) < 2 and not frozen:
+        console.print(
+            "It tells nothing apart yet. A concept takes about ten examples; photographs need `--config natural`."
+        )
     if not (out or save):
         console.print("Nothing was written: add --save for the model, or --out for the percepts.")
 

@@ -75,6 +75,10 @@ class Model:
         for name, code in codes.items():
             self.codecs[name].remember(episode.features[name], code)
 
+    def catch_up(self) -> None:
+        if not self.frozen:
+            self.binder.catch_up()
+
     def finish(self) -> None:
         if not self.frozen:
             self.binder.finish()

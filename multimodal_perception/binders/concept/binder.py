@@ -43,6 +43,10 @@ class ConceptBinder(Binder):
     def merges(self) -> dict[int, int]:
         return dict(self._identities.merges)
 
+    def catch_up(self) -> None:
+        if (self._memory.labels == UNKNOWN).any():
+            self._consolidate(np.random.default_rng([self.seed, self._memory.seen]))
+
     def place(self, class_id: int, observation: Observation) -> tuple[float, ...]:
         values = {key: torch.tensor(value) for key, value in self._with_descriptors(self._checked(observation)).items()}
         return tuple(locate(self._charts[class_id], values).tolist())
