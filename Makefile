@@ -14,8 +14,7 @@ BENCH ?= pipeline concept gated expectation search speed live
 
 setup: .venv/interfaces-$(ROS)
 
-yarp gazebo: %: .conda/%/made setup
-	echo "$(CURDIR)/.conda/$*/$(PACKAGES)" > ".venv/$(PACKAGES)/zz_$*.pth"
+yarp gazebo: %: .venv/$(PACKAGES)/zz_%.pth
 
 demo-gazebo: gazebo
 	"$(BIN)/multimodal-perception" demo --source gazebo --episodes 60 --out out/demo-gazebo
@@ -32,13 +31,13 @@ lint: setup
 	"$(BIN)/mypy"
 	"$(BIN)/lint-imports"
 
-test-robot: test-yarp test-gazebo test-machines
+test-robot: test-gazebo test-yarp
 test-yarp: yarp
 test-gazebo: gazebo
 test-yarp test-gazebo test-machines: test-%: setup
 	tools/loopback "$(BIN)/pytest" -m robot -p no:cacheprovider --basetemp "$(CURDIR)/.venv/$@" test/robot/test_$*.py
 
-test-faults: setup
+test-faults: test-machines
 	FLOOD_SECONDS=60 "$(BIN)/pytest" -s test/test_faults.py test/live/test_faults.py
 
 test-browser: setup
@@ -76,6 +75,10 @@ endif
 	touch $@
 
 # YARP and Gazebo cannot share a conda environment. Each gets its own, whose Python bindings .venv then sees.
+.venv/$(PACKAGES)/zz_%.pth: .conda/%/made | setup
+	echo "$(CURDIR)/.conda/$*/$(PACKAGES)" > $@
+
+.PRECIOUS: .conda/%/made
 .conda/%/made: requirements/%.txt
 	@command -v $(CONDA) > /dev/null || { echo "error: this needs micromamba, or CONDA=mamba or conda"; exit 1; }
 	rm -rf .conda/$*
