@@ -17,7 +17,7 @@ setup: .venv/interfaces-$(ROS)
 yarp gazebo: %: .venv/$(PACKAGES)/zz_%.pth
 
 demo-gazebo: gazebo
-	"$(BIN)/multimodal-perception" demo --source gazebo --episodes 60 --out out/demo-gazebo
+	"$(BIN)/multimodal-perception" demo --source gazebo --episodes 120 --out out/demo-gazebo
 
 demo: setup
 	"$(BIN)/multimodal-perception" demo
