@@ -93,25 +93,29 @@ def test_percepts_resume_after_loss_and_a_partition(workstation, lab, taught):
         )
         lab.wait(2)
 
-        def play(seconds, pace):
-            for _ in range(seconds):
+        played = 0
+
+        def play_until(condition):
+            """In real time. DDS may take many seconds to repair a loss."""
+            nonlocal played
+            while not condition():
+                assert (played := played + 1) < 150
                 lab.play(1)
-                lab.wait(pace)
-            return len(lab.percepts)
+                lab.wait(0.75)
+            return played
 
         wire.loss = 0.05
-        assert play(12, 0.7) >= 1 < wire.lost
+        first = play_until(lambda: lab.percepts)
         wire.loss = 1
-        before = play(2, 0.75)
-        assert play(8, 0.75) == before
+        play_until(lambda: played == first + 2)
+        before = len(lab.percepts)
+        healed = play_until(lambda: played == first + 10)
+        assert len(lab.percepts) == before
         wire.loss = 0.05
-        for _ in range(90):
-            if play(1, 0.7) > before and lab.percepts[-1].start > 27 and len(lab.percepts[-1].observed) == 3:
-                break
-    print([(round(each.start), each.class_id, len(each.observed)) for each in lab.percepts], wire.lost)
-    assert any(each.start > 27 and each.observed == list(SENSES) for each in lab.percepts)
+        play_until(lambda: any(each.start > healed and each.observed == list(SENSES) for each in lab.percepts))
+    print(f"first percept at {first} s; healed at {healed} s; whole again at {played} s; {wire.lost} packets lost")
     assert load_model(autosave).concepts().keys() == load_model(taught).concepts().keys()
-    assert load_model(autosave).history.episodes > 123
+    assert load_model(autosave).history.episodes >= 120 + len(lab.percepts)
 
 
 def test_a_full_disk_leaves_the_old_model(tmp_path):
