@@ -99,7 +99,8 @@ def test_percepts_resume_after_loss_and_a_partition(workstation, lab, taught):
             """In real time. DDS may take many seconds to repair a loss."""
             nonlocal played
             while not condition():
-                assert (played := played + 1) < 150
+                played += 1
+                assert played < 150
                 lab.play(1)
                 lab.wait(0.75)
             return played
