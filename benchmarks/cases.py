@@ -53,6 +53,7 @@ class Trial:
         binder = ConceptBinder(self.modalities | other, ConceptSettings(), self.seed)
         for thing in things:
             binder.learn(thing)
+        binder.finish()
         return binder
 
     def beliefs(self, binder: ConceptBinder, senses: Sequence[str] = ALL) -> list[Belief]:

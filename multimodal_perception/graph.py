@@ -20,6 +20,11 @@ class NodeSpec:
         """Where it runs when the graph is divided between two machines."""
         return "binding" if self.executable in ("binding", "monitor") else "senses"
 
+    @property
+    def saves(self) -> bool:
+        """Whether it has a model or a recording to save as it ends."""
+        return self.executable in ("binding", "teacher")
+
 
 BRIDGE, MONITOR = NodeSpec("bridge", "bridge"), NodeSpec("monitor", "monitor")
 

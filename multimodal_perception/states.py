@@ -3,7 +3,9 @@
 Their tensors must be contiguous, as restored ones are: another layout rounds differently.
 """
 
-from dataclasses import fields
+from collections.abc import Iterable
+from dataclasses import fields, replace
+from itertools import count, takewhile
 from typing import Any, TypeAlias, TypeVar
 
 import torch
@@ -22,12 +24,25 @@ def under(prefix: str, state: dict[str, Part]) -> dict[str, Part]:
     return {key.removeprefix(f"{prefix}/"): value for key, value in state.items() if key.startswith(f"{prefix}/")}
 
 
+def listed(prefix: str, states: Iterable[State]) -> State:
+    return {f"{prefix}/{index}/{key}": value for index, state in enumerate(states) for key, value in state.items()}
+
+
+def unlisted(prefix: str, state: State) -> list[State]:
+    items = under(prefix, state)
+    return list(takewhile(bool, (under(str(index), items) for index in count())))
+
+
 def state_of(part: Any) -> State:
     return {field.name: getattr(part, field.name).numpy().copy() for field in fields(part)}
 
 
 def restored(kind: type[Part], state: State) -> Part:
     return kind(**{key: torch.tensor(value) for key, value in state.items()})
+
+
+def moved(part: Any, device: str) -> Any:
+    return replace(part, **{field.name: getattr(part, field.name).to(device) for field in fields(part)})
 
 
 def state_of_training(network: torch.nn.Module, optimiser: torch.optim.Optimizer) -> State:

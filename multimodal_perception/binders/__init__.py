@@ -1,17 +1,20 @@
 """The learners, behind one contract."""
 
 from collections.abc import Mapping
+from pkgutil import resolve_name
 
-from multimodal_perception.binders.concept import ConceptBinder
 from multimodal_perception.binders.contract import UNKNOWN, Belief, Binder, Modality, Observation, State
-from multimodal_perception.binders.gated import GatedBinder
-from multimodal_perception.binders.gwr import GwrBinder
+from multimodal_perception.encoders.trainable import training_device
 from multimodal_perception.settings import Config
 
 __all__ = ["BINDERS", "UNKNOWN", "Belief", "Binder", "Modality", "Observation", "State", "build_binder"]
 
-BINDERS: dict[str, type[Binder]] = {"concept": ConceptBinder, "gated": GatedBinder, "gwr": GwrBinder}
+# Only the chosen one is imported: the others' libraries take time to load.
+BINDERS = {"concept": "ConceptBinder", "gated": "GatedBinder", "gwr": "GwrBinder"}
 
 
 def build_binder(config: Config, modalities: Mapping[str, Modality]) -> Binder:
-    return BINDERS[config.binder](modalities, getattr(config, config.binder), config.seed)
+    kind = resolve_name(f"{__name__}.{config.binder}:{BINDERS[config.binder]}")
+    # A binder's steps are small, so a GPU is no sure gain, and it gets one only when told to.
+    device = training_device(config.training) if config.training.device == "cuda" else "cpu"
+    return kind(modalities, getattr(config, config.binder), config.seed, device)

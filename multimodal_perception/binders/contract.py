@@ -48,8 +48,8 @@ class Belief:
 class Binder(ABC):
     """Perceiving and imagining never change a binder. The same seed and episodes give the same binder."""
 
-    def __init__(self, modalities: Mapping[str, Modality], settings: Any, seed: int) -> None:
-        self.modalities, self.settings, self.seed = dict(modalities), settings, seed
+    def __init__(self, modalities: Mapping[str, Modality], settings: Any, seed: int, device: str = "cpu") -> None:
+        self.modalities, self.settings, self.seed, self.device = dict(modalities), settings, seed, device
 
     def learn(self, observation: Observation) -> None:
         """Learn from one episode, at a bounded cost."""
@@ -82,7 +82,7 @@ class Binder(ABC):
         return points
 
     def finish(self) -> None:  # noqa: B027
-        """The recordings have ended: do any learning without which the model would be of no use."""
+        """The recordings have ended: complete any learning that has been begun, or that the model needs to be of use."""
 
     def catch_up(self) -> None:  # noqa: B027
         """No more episodes are coming for now: take in any that were waiting for more."""

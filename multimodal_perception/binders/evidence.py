@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 import torch
 from torch import Tensor
 
-_SHARPNESS = torch.tensor([0.0, 2, 4, 6, 8, 11, 15, 20])
-_DOUBT = torch.tensor([0.002, 0.01, 0.03, 0.1, 0.2, 0.4, 0.7])
+_SHARPNESS = (0, 2, 4, 6, 8, 11, 15, 20)
+_DOUBT = (0.002, 0.01, 0.03, 0.1, 0.2, 0.4, 0.7)
 _SLIP = 0.1  # The odds, beforehand, that a sense is about something else than the others.
 
 
@@ -18,13 +18,13 @@ def opinion(scores: Tensor, calibration: Tensor, prior: Tensor) -> Tensor:
 
 def calibrate(scores: Tensor, labels: Tensor, prior: Tensor) -> Tensor:
     """The sharpness and doubt under which held-out scores predict the labels best."""
-    logits = _SHARPNESS[:, None, None] * scores + prior.log()
+    logits = scores.new_tensor(_SHARPNESS)[:, None, None] * scores + prior.log()
     right = (logits[:, torch.arange(len(labels)), labels] - logits.logsumexp(dim=2)).exp()
-    doubt = _DOUBT[:, None, None]
+    doubt = scores.new_tensor(_DOUBT)[:, None, None]
     fit = ((1 - doubt) * right + doubt * prior[labels]).log().sum(dim=2)
     fit[:, 0] += 3  # A sense that gains no more than chance would give it has no say.
     best = int(fit.argmax())
-    return torch.stack([_SHARPNESS[best % len(_SHARPNESS)], _DOUBT[best // len(_SHARPNESS)]])
+    return scores.new_tensor([_SHARPNESS[best % len(_SHARPNESS)], _DOUBT[best // len(_SHARPNESS)]])
 
 
 def combine(opinions: Sequence[Tensor], prior: Tensor) -> Tensor:

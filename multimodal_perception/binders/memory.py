@@ -55,10 +55,10 @@ class Memory:
         self.labels = self.labels[kept]
 
     def table(self, key: str) -> tuple[Tensor, Tensor]:
-        """Which episodes hold `key`, and its values in those."""
+        """Which episodes hold `key`, and its values in those, on torch's default device."""
         present = torch.tensor([key in episode for episode in self._episodes], dtype=torch.bool)
         rows = [episode[key] for episode in self._episodes if key in episode]
-        return present, torch.from_numpy(np.stack(rows) if rows else np.empty((0, 0), np.float32))
+        return present, torch.as_tensor(np.stack(rows) if rows else np.empty((0, 0), np.float32))
 
     def state(self) -> State:
         state = {"labels": self.labels.copy(), "seen": np.array(self.seen)}

@@ -3,6 +3,7 @@
 import fcntl
 import importlib.util
 import json
+import logging
 import os
 import queue
 import signal
@@ -22,7 +23,9 @@ from multimodal_perception.graph import PARENT_VARIABLE, NodeSpec, confinement
 from multimodal_perception.settings import Config
 
 _PRIVATE_DOMAINS = range(70, 100)
-_GRACE = 60.0  # Seconds for a node to finish and save.
+_TO_END, _TO_SAVE = 15.0, 60.0  # Seconds.
+
+log = logging.getLogger(__name__)
 
 
 def require_ros() -> None:
@@ -69,6 +72,7 @@ class Graph:
         self._simulated_time = domain is not None
         self._children: dict[str, subprocess.Popen[str]] = {}
         self._lines: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
+        self._stuck: set[str] = set()
         self.interrupted = False
 
     def __enter__(self) -> "Graph":
@@ -101,9 +105,9 @@ class Graph:
             yield self._lines.get()
 
     def check(self) -> None:
-        """Raise if a node failed. One that was stopped before it could handle the signal has not."""
+        """Raise if a node failed. One that a signal of ours ended, with nothing to save, has not."""
         for name, child in self._children.items():
-            if child.returncode not in (0, -signal.SIGTERM):
+            if child.returncode not in (0, -signal.SIGTERM, -signal.SIGALRM) and name not in self._stuck:
                 raise UserError(f"the {name} node stopped with status {child.returncode}")
 
     def _start(self, spec: NodeSpec, folder: Path) -> "subprocess.Popen[str]":
@@ -131,10 +135,13 @@ class Graph:
         self.interrupted = True
 
     def _stop(self) -> None:
-        for child in reversed(self._children.values()):
+        for spec, child in reversed(list(zip(self._specs, self._children.values(), strict=False))):
             child.terminate()
             try:
-                child.wait(_GRACE)
+                child.wait(_TO_SAVE if spec.saves else _TO_END)
             except subprocess.TimeoutExpired:
+                log.warning("the %s node did not end when told to, and was killed", spec.name)
                 child.kill()
                 child.wait()
+                if not spec.saves:
+                    self._stuck.add(spec.name)

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from scipy.fft import dct
 
-from multimodal_perception.signals.samples import Array, stretch
+from multimodal_perception.signals.samples import Array, rows_at, stretch
 
 _TINY = 1e-9
 _SIDE, _CELLS, _ORIENTATIONS = 32, 5, 12
@@ -60,8 +60,8 @@ def footprint(path: Array) -> Array:
 
 def other_voices(levels: Array) -> list[Array]:
     """A spectrogram from a shorter and a longer vocal tract, and with a faint beginning or end unheard."""
-    bands, steps = np.arange(levels.shape[1]), len(levels)
-    warped = [np.array([np.interp(bands * factor, bands, row) for row in levels]) for factor in (0.88, 1.12)]
+    steps, bands = levels.shape
+    warped = [rows_at(levels.T, np.arange(bands) * factor).T for factor in (0.88, 1.12)]
     return warped + [stretch(part, steps) for part in (levels[steps // 8 :], levels[: steps - steps // 6])]
 
 
@@ -92,8 +92,7 @@ def _upright(ink: Array) -> Array:
 def _evenly(rows: Array, weights: Array, length: int) -> Array:
     """Resample rows at even steps of their accumulated weight."""
     reached = np.cumsum(weights + _TINY, dtype=float)
-    places = np.linspace(reached[0], reached[-1], length)
-    return np.column_stack([np.interp(places, reached, column) for column in rows.T])
+    return rows_at(rows, np.interp(np.linspace(reached[0], reached[-1], length), reached, np.arange(len(rows))))
 
 
 @cache

@@ -19,6 +19,12 @@ from multimodal_perception.states import State, nested, restore_training, state_
 _MAX_HELD_OUT = 256
 
 
+def training_device(settings: TrainingSettings) -> str:
+    if settings.device == "cuda" and not torch.cuda.is_available():
+        raise UserError("training.device is cuda, but torch finds no GPU")
+    return "cuda" if settings.device != "cpu" and torch.cuda.is_available() else "cpu"
+
+
 class Epoch(NamedTuple):
     number: int
     loss: float
@@ -51,9 +57,7 @@ class TrainableCodec(ExemplarCodec):
         """Go on from the last epoch. `network` is always the one that did best on a held-out tenth."""
         if len(examples) < 2:
             raise UserError("training an encoder takes at least two examples")
-        if settings.device == "cuda" and not torch.cuda.is_available():
-            raise UserError("training.device is cuda, but torch finds no GPU")
-        device = "cuda" if settings.device != "cpu" and torch.cuda.is_available() else "cpu"
+        device = training_device(settings)
         network = copy.deepcopy(self.network).to(device).requires_grad_(True)
         optimiser = torch.optim.Adam(network.parameters(), settings.rate)
         done, stale, best = 0, 0, np.inf

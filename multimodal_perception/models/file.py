@@ -20,8 +20,9 @@ _KEY = "multimodal_perception"
 
 def write_model(model: Model, path: Path) -> None:
     state = {key: value.copy(order="C") for key, value in model.state().items()}
-    # Where a node keeps its models is that node's affair.
-    content = {"config": model.config.model_dump(mode="json", exclude={"model"}), "names": list(model.names.items())}
+    # Where models are kept, and on what device they learn, is each machine's own affair.
+    config = model.config.model_dump(mode="json", exclude={"model": True, "training": {"device"}})
+    content = {"config": config, "names": list(model.names.items())}
     header = {"format": FORMAT_VERSION, "checksum": _checksum(content, state), **content}
     if sum(value.nbytes for value in state.values()) > 0.99 * MAX_BYTES:
         raise UserError(

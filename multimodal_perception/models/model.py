@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import count, takewhile
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from multimodal_perception.senses import VisionSense, build_senses
 from multimodal_perception.settings import Config
 from multimodal_perception.signals.percept import Percept, find_concept
 from multimodal_perception.signals.samples import SECOND, Rendering
-from multimodal_perception.states import State, nested, under
+from multimodal_perception.states import State, listed, nested, under, unlisted
 
 MAX_NAME, MAX_NAMED_EPISODES = 200, 500
 
@@ -106,11 +105,11 @@ class Model:
         state |= {"frozen": np.array(self.frozen), "joined": np.array(self._joined, np.int64).reshape(-1, 2)}
         for name, codec in self.codecs.items():
             state |= nested(f"codecs/{name}", codec.state())
-        for index, (codes, name) in enumerate(self._named_episodes):
-            state |= nested(f"named/{index}/codes", dict(codes)) | {
-                f"named/{index}/name": np.frombuffer(name.encode(), np.uint8)
-            }
-        return state
+        named = (
+            nested("codes", dict(codes)) | {"name": np.frombuffer(name.encode(), np.uint8)}
+            for codes, name in self._named_episodes
+        )
+        return state | listed("named", named)
 
     def restore(self, state: State) -> None:
         self.binder.restore(under("binder", state))
@@ -119,7 +118,7 @@ class Model:
         self._joined = [(int(gone), int(heir)) for gone, heir in state.get("joined", ())]
         for name, codec in self.codecs.items():
             codec.restore(under(f"codecs/{name}", state))
-        parts = takewhile(bool, (under(f"named/{index}", state) for index in count()))
+        parts = unlisted("named", state)
         self._named_episodes = [(under("codes", part), part["name"].tobytes().decode()) for part in parts]
         self._taught = {}, {}
 

@@ -21,6 +21,8 @@ from multimodal_perception.nodes.interface import TOPICS
 from multimodal_perception.nodes.messages import ros_type
 from multimodal_perception.settings import DEFAULT_PRESET, facts, flatten, load_config, override
 
+_TO_LEAVE = 10  # Seconds.
+
 
 class ConfiguredNode(Node):
     """Reads `config`, lays any parameters over it, and shows the result as read-only parameters."""
@@ -101,6 +103,7 @@ def spin(make_node: Callable[[], ConfiguredNode]) -> None:
                 executor.spin_once(node.work())
         finally:
             node.close()
+            signal.alarm(_TO_LEAVE)  # All is saved. DDS can deadlock as it leaves the graph, and this ends us then.
             node.destroy_node()
     except (UserError, OSError) as error:
         sys.exit(f"error: {error}")

@@ -67,7 +67,11 @@ Rendering: TypeAlias = Motion | Picture | Sound
 
 def stretch(rows: Array, length: int) -> Array:
     """Resample the first axis linearly to `length` rows."""
-    places = np.linspace(0, len(rows) - 1, length)
-    before = places.astype(int)
+    return rows_at(rows, np.linspace(0, len(rows) - 1, length))
+
+
+def rows_at(rows: Array, places: Array) -> Array:
+    """Interpolate between rows. Past the last, it is held."""
+    before = np.minimum(places.astype(int), len(rows) - 1)
     after = np.minimum(before + 1, len(rows) - 1)
     return rows[before] + (places - before)[:, None] * (rows[after] - rows[before])

@@ -7,13 +7,16 @@ share the writer's style as well as the concept.
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import normalize, one_hot, pad
 
-from multimodal_perception.binders.concept.views import View
+from multimodal_perception.binders.concept.views import Regression, View
 
 MIN_EPISODES = 3
 _DEPENDENT = 5.0  # Standard deviations above chance.
@@ -35,66 +38,87 @@ class Jury:
         pairs = {}
         for one, other in combinations(views, 2):
             both = torch.nonzero(one.present & other.present)[:, 0]
-            rows = both[torch.from_numpy(random.permutation(len(both))[:_SAMPLE])]
+            rows = both[torch.as_tensor(random.permutation(len(both))[:_SAMPLE])]
             if len(rows) >= 2 * MIN_EPISODES and _dependence(one.basis[rows], other.basis[rows]) > _DEPENDENT:
                 pairs[one, other] = _twinship(one, other, rows)
         independent = [pair for pair, value in pairs.items() if value < min(_TWINS, min(pairs.values()) + _MORE_ALIKE)]
         self.views = [view for view in views if any(view in pair for pair in pairs)]
-        self._pairs, self._enough = (independent, _ENOUGH) if independent else (list(pairs), _ENOUGH_FROM_TWINS)
+        self._pairs = torch.tensor([[self.views.index(view) for view in pair] for pair in independent or pairs])
+        self._enough = _ENOUGH if independent else _ENOUGH_FROM_TWINS
 
-    def margin(self, rows: Tensor, side: Tensor) -> float:
-        """How far the most convinced pair of senses is above chance in telling `side` from the rest of `rows`."""
-        target = (side if side.float().mean() <= 0.5 else ~side).float()
-        guesses = {view: view.held_out(target[:, None], rows)[:, 0] for view in self.views}
-        margins = [-math.inf]
-        for one, other in self._pairs:
-            shared = one.present[rows] & other.present[rows]
-            few, many = int(target[shared].sum()), int((1 - target[shared]).sum())
-            if min(few, many) >= MIN_EPISODES:
-                trio = torch.stack([guesses[one], guesses[other], target])[:, shared]
-                weakest = float(torch.corrcoef(trio).nan_to_num().min().clamp(-0.999, 0.999))
-                luck = _LUCK / math.sqrt(few + many)
-                margins.append(math.atanh(weakest) - math.atanh(self._enough) - luck)
-        return max(margins)
+    @cached_property
+    def _stacks(self) -> tuple[Tensor, Tensor]:
+        """Every view's basis and presence, so that one product asks them all."""
+        width = max(view.basis.shape[1] for view in self.views)
+        bases = [pad(view.basis, (0, width - view.basis.shape[1])) for view in self.views]
+        return torch.stack(bases), torch.stack([view.present for view in self.views])[..., None].float()
 
-    def boundaries(self, rows: Tensor) -> list[Tensor]:
-        """Ways to divide `rows`: along the first directions of the space that the senses share (kernel CCA)."""
-        views = self.views
+    def hearing(self, rows: Tensor | slice = slice(None)) -> "Hearing":
+        bases, present = self._stacks
+        return Hearing(Regression(bases[:, rows]), present[:, rows], self._pairs, self._enough, self._random)
 
-        def predictions(targets: Sequence[Tensor]) -> Tensor:
-            centred = (target - target.mean(dim=0) for target in targets)
-            guesses = torch.stack([view.held_out(target, rows) for view, target in zip(views, centred, strict=True)])
-            return guesses - guesses.mean(dim=1, keepdim=True)
 
-        directions = torch.from_numpy(self._random.standard_normal((len(rows), 3), np.float32))
+@dataclass(frozen=True)
+class Hearing:
+    """The jury on some of the episodes. Arrays are indexed by (view, episode, question)."""
+
+    views: Regression
+    present: Tensor
+    pairs: Tensor
+    enough: float
+    random: np.random.Generator
+
+    def margins(self, sides: Tensor) -> Tensor:
+        """For each column of `sides`, how far the most convinced pair of senses is above chance in telling it."""
+        targets = (sides ^ (sides.float().mean(dim=0) > 0.5)).float()
+        shared = self.present[self.pairs].prod(dim=1, keepdim=True)
+        guesses = self.views.held_out(targets)[self.pairs]
+        trios = torch.cat([guesses, targets.expand(len(guesses), 1, -1, -1)], dim=1) * shared
+        count, few = shared.sum(dim=2)[:, 0], trios[:, 2].sum(dim=1)
+        unit = normalize((trios - trios.sum(dim=2, keepdim=True) / count[..., None, None]) * shared, dim=2)
+        weakest = (unit * unit.roll(1, dims=1)).sum(dim=2).amin(dim=1)  # Of the trio's three correlations.
+        margins = weakest.clamp(-0.999, 0.999).atanh() - math.atanh(self.enough) - _LUCK / count.sqrt()
+        return margins.masked_fill(torch.minimum(few, count - few) < MIN_EPISODES, -torch.inf).amax(dim=0)
+
+    def boundaries(self) -> Tensor:
+        """Ways to divide the episodes: along the first directions of the space that the senses share (kernel CCA)."""
+        views, episodes, _ = self.present.shape
+
+        def predictions(targets: Tensor) -> Tensor:
+            return _centred(self.views.held_out(_centred(targets)))
+
+        directions = torch.as_tensor(self.random.standard_normal((episodes, 3), np.float32))
         for _ in range(_ROUNDS):
-            guesses = predictions([directions] * len(views))
-            echo = predictions(list(guesses.sum(dim=0) - guesses)).sum(dim=0)
-            directions = torch.linalg.qr(echo / (len(views) * (len(views) - 1)) + 0.3 * directions).Q
+            guesses = predictions(directions)
+            echo = predictions(guesses.sum(dim=0) - guesses).sum(dim=0)
+            directions = torch.linalg.qr(echo / (views * (views - 1)) + 0.3 * directions).Q
         sides = directions > (directions.amax(dim=0) + directions.amin(dim=0)) / 2
         for _ in range(_ROUNDS // 2):
-            sides = self.scores(2.0 * sides - 1, rows) > 0
-        return list(sides.T)
+            sides = self._scores(2.0 * sides - 1) > 0
+        return sides
 
-    def newcomers(self, members: Tensor) -> list[Tensor]:
+    def newcomers(self, members: Tensor) -> Tensor:
         """Small groups around the episodes that fit no concept. They may be a rare kind, scattered over several."""
-        support = self.scores(members).amax(dim=1)
-        seeds = torch.nn.functional.one_hot(support.argsort()[:_SEEDS], len(members)).T.float()
-        nearest = (self.scores(seeds) + seeds).topk(MIN_EPISODES, dim=0).indices
+        support = self._scores(members).amax(dim=1)
+        seeds = one_hot(support.argsort()[:_SEEDS], len(members)).T.float()
+        nearest = (self._scores(seeds) + seeds).topk(MIN_EPISODES, dim=0).indices
         groups = torch.zeros_like(seeds).scatter_(0, nearest, 1.0)
         for _ in range(2):
-            groups = (self.scores(groups) > _AFFINITY).float()
-        return list(groups.T.bool())
+            groups = (self._scores(groups) > _AFFINITY).float()
+        return groups.bool()
 
-    def scores(self, targets: Tensor, rows: Tensor | slice = slice(None)) -> Tensor:
+    def _scores(self, targets: Tensor) -> Tensor:
         """The held-out predictions, averaged over the senses that each episode has."""
-        holders = torch.stack([view.present[rows] for view in self.views]).sum(dim=0).clamp(min=1)
-        return torch.stack([view.held_out(targets, rows) for view in self.views]).sum(dim=0) / holders[:, None]
+        return self.views.held_out(targets).sum(dim=0) / self.present.sum(dim=0).clamp(min=1)
+
+
+def _centred(values: Tensor) -> Tensor:
+    return values - values.mean(dim=-2, keepdim=True)
 
 
 def _dependence(one: Tensor, other: Tensor) -> float:
     """The Hilbert-Schmidt independence criterion, in standard deviations of its value under shuffling."""
-    first, second = ((basis - basis.mean(dim=0)) @ (basis - basis.mean(dim=0)).T for basis in (one, other))
+    first, second = (basis @ basis.T for basis in map(_centred, (one, other)))
     above = torch.triu_indices(len(one), len(one), 1).unbind()
     return _correlation(first[above], second[above]) * len(above[0]) ** 0.5
 

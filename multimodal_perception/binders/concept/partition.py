@@ -74,25 +74,21 @@ def _split(jury: Jury, labels: Tensor, most: int) -> Tensor:
         rows = torch.nonzero(labels == concept)[:, 0]
         if len(rows) < 2 * MIN_EPISODES or len(labels.unique()) >= most:
             continue
-        strength, side = max(
-            ((jury.margin(rows, side), side) for side in jury.boundaries(rows)), key=lambda pair: pair[0]
-        )
-        if strength > 0:
-            labels[rows[side]] = labels.max() + 1
+        hearing = jury.hearing(rows)
+        sides = hearing.boundaries()
+        margin, best = hearing.margins(sides).max(dim=0)
+        if margin > 0:
+            labels[rows[sides[:, best]]] = labels.max() + 1
     return labels
 
 
 def _grow(jury: Jury, labels: Tensor, most: int) -> Tensor:
     """Grow when required: a few episodes that fit nowhere, but fit each other, become a concept."""
     taken = torch.zeros_like(labels, dtype=torch.bool)
-    for group in jury.newcomers((labels[:, None] == labels.unique()).float()):
+    for group in jury.hearing().newcomers((labels[:, None] == labels.unique()).float()).T:
         rows = torch.nonzero(torch.isin(labels, labels[group]))[:, 0]
-        if (
-            group.any()
-            and not taken[group].any()
-            and len(labels.unique()) < most
-            and jury.margin(rows, group[rows]) > 0
-        ):
+        is_free = group.sum() >= MIN_EPISODES and not taken[group].any() and len(labels.unique()) < most
+        if is_free and jury.hearing(rows).margins(group[rows, None]) > 0:
             labels, taken = labels.masked_fill(group, int(labels.max()) + 1), taken | group
     return labels
 
@@ -109,7 +105,7 @@ def _merge(jury: Jury, labels: Tensor) -> Tensor:
                 pair = (min(one, other), max(one, other))
                 if pair not in margins:
                     rows = torch.nonzero((labels == one) | (labels == other))[:, 0]
-                    margins[pair] = jury.margin(rows, labels[rows] == one)
+                    margins[pair] = float(jury.hearing(rows).margins(labels[rows, None] == one))
         kept, gone = min(margins, key=margins.__getitem__)
         if margins[kept, gone] > -_HYSTERESIS:
             break

@@ -26,20 +26,31 @@ class Kernel:
         return torch.exp(-self.distances(descriptors))
 
 
-class View:
-    """With `basis` as Z, the regression of any targets Y is Z Z'Y. Rows of episodes without this sense are zero."""
+class Regression:
+    """With `basis` as Z, the regression of any targets Y is Z Z'Y. A stack of bases regresses with each."""
+
+    def __init__(self, basis: Tensor) -> None:
+        self.basis = basis
+        self._leverage = basis.square().sum(dim=-1, keepdim=True)
+
+    def held_out(self, targets: Tensor) -> Tensor:
+        """What each episode's target would be predicted as, had it been left out."""
+        return (self.basis @ (targets.mT @ self.basis).mT - self._leverage * targets) / (1 - self._leverage)
+
+
+class View(Regression):
+    """The rows of episodes without this sense are zero."""
 
     def __init__(self, present: Tensor, descriptors: Tensor, random: np.random.Generator) -> None:
         self.present, self._descriptors = present, descriptors
-        chosen = torch.from_numpy(random.permutation(len(descriptors))[:_LANDMARKS])
+        chosen = torch.as_tensor(random.permutation(len(descriptors))[:_LANDMARKS])
         self.kernel = Kernel(descriptors[chosen], 2 * descriptors.var(dim=0, correction=0).sum().clamp(min=1e-9))
         distances = self.kernel.distances(descriptors)
         likeness = torch.exp(-distances).double()
         penalty = likeness[chosen] + _JITTER * torch.eye(len(chosen))
         self._root = torch.linalg.cholesky(likeness.T @ likeness + _RIDGE * penalty + _JITTER * torch.eye(len(chosen)))
-        self.basis = torch.zeros(len(present), len(chosen))
-        self.basis[present] = torch.linalg.solve_triangular(self._root, likeness.T, upper=False).T.float()
-        self._leverage = self.basis.square().sum(dim=1, keepdim=True)
+        rows = torch.linalg.solve_triangular(self._root, likeness.T, upper=False).T.float()
+        super().__init__(torch.zeros(len(present), len(chosen)).index_put_((present,), rows))
         distances[chosen, torch.arange(len(chosen))] = torch.inf
         # A recording that was played many times says nothing of how far apart two episodes usually are.
         nearby = distances.kthvalue(len(chosen) // 20 + 1, dim=1, keepdim=True).values
@@ -49,11 +60,6 @@ class View:
         """Between episodes that have this sense."""
         chosen = self._descriptors[(self.present.cumsum(dim=0) - 1)[rows]]
         return torch.cdist(chosen, chosen) / self.kernel.width.sqrt()
-
-    def held_out(self, targets: Tensor, rows: Tensor | slice = slice(None)) -> Tensor:
-        """What each episode's target would be predicted as, had it been left out. Targets off `rows` are zero."""
-        basis, leverage = self.basis[rows], self._leverage[rows]
-        return (basis @ (basis.T @ targets) - leverage * targets) / (1 - leverage)
 
     def weights(self, targets: Tensor, varied: Tensor, variants: Tensor) -> Tensor:
         """The same regression for new episodes, as weights on the kernel. Variants count as further episodes."""

@@ -26,10 +26,10 @@ class GatedBinder(Binder):
 
     settings: GatedSettings
 
-    def __init__(self, modalities: Mapping[str, Modality], settings: GatedSettings, seed: int) -> None:
-        super().__init__(modalities, settings, seed)
+    def __init__(self, modalities: Mapping[str, Modality], settings: GatedSettings, seed: int, device: str = "cpu") -> None:
+        super().__init__(modalities, settings, seed, device)
         self.network = GatedNetwork(modalities, settings, torch.Generator().manual_seed(seed))
-        self._trainer = Trainer(self.network, settings)
+        self._trainer = Trainer(self.network, settings, device)
         self._memory = Memory(settings.memory)
         self._counts = torch.zeros(settings.classes, dtype=torch.int64)
         self._centres = torch.zeros(settings.classes, settings.parameters)

@@ -16,8 +16,10 @@ _NEIGHBOURS = 7
 
 
 class Trainer:
-    def __init__(self, network: GatedNetwork, settings: GatedSettings) -> None:
-        self._network, self._settings = network, settings
+    """The network is on the device only while it learns. Random numbers are drawn on the CPU, whatever the device."""
+
+    def __init__(self, network: GatedNetwork, settings: GatedSettings, device: str = "cpu") -> None:
+        self._network, self._settings, self._device = network, settings, device
         self.step = 0
         groups = [
             {
@@ -40,13 +42,26 @@ class Trainer:
 
     def train(self, inputs: BySense, present: Tensor, steps: int, random: torch.Generator) -> None:
         """`inputs` are normalised, and `present[sense, episode]` says which of their rows are real."""
+        self._move_to(self._device)
+        try:
+            tables = {name: table.to(self._device) for name, table in inputs.items()}
+            self._train(tables, present.to(self._device), steps, random)
+        finally:
+            self._move_to("cpu")
+
+    def _move_to(self, device: str) -> None:
+        if self._device != "cpu":
+            self._network.to(device)
+            self.optimiser.load_state_dict(self.optimiser.state_dict())  # Loading puts each slot beside its weight.
+
+    def _train(self, inputs: BySense, present: Tensor, steps: int, random: torch.Generator) -> None:
         for _ in range(steps):
             if self.step == self._settings.stages[0]:
                 if self._settings.start == "groups":
                     self._start_from_groups(inputs, present, random)
                 if self._settings.units == "sigmoid":
                     self._start_at_the_mean(inputs, present)
-            rows = torch.randint(present.shape[1], (self._settings.batch,), generator=random)
+            rows = torch.randint(present.shape[1], (self._settings.batch,), generator=random).to(self._device)
             batch = {name: table[rows] for name, table in inputs.items()}
             self.optimiser.zero_grad()
             self._loss(batch, present[:, rows], random).backward()
@@ -55,7 +70,7 @@ class Trainer:
 
     def _loss(self, clean: BySense, present: Tensor, random: torch.Generator) -> Tensor:
         network, masking = self._network, self._settings.masking
-        masked = {name: x * (torch.rand(x.shape, generator=random) >= masking) for name, x in clean.items()}
+        masked = {name: x * (self._uniform(random, *x.shape) >= masking) for name, x in clean.items()}
         if self._settings.units == "tanh":
             masked = {name: x / (1 - masking) for name, x in masked.items()}  # As strong as an unmasked input.
         if self.stage == 1:
@@ -69,13 +84,16 @@ class Trainer:
     def _gate(self, codes: BySense, present: Tensor, random: torch.Generator) -> BySense:
         """Equation 5, with the noise and the random weights of equation 6."""
         settings = self._settings
-        luck = present * (1 - torch.rand(present.shape, generator=random))
+        luck = present * (1 - self._uniform(random, *present.shape))
         given = (luck >= luck.amax(dim=0).clamp(max=settings.sense_dropout)) & present
-        omega = given[..., None] * (1 - torch.rand(*given.shape, settings.classes, generator=random))
-        noise = settings.noise * torch.randn(omega.shape[1:], generator=random)
+        omega = given[..., None] * (1 - self._uniform(random, *given.shape, settings.classes))
+        noise = settings.noise * torch.randn(omega.shape[1:], generator=random).to(self._device)
         classes = self._network.classify(codes, omega / omega.sum(dim=0), noise)
         parameters = self._network.locate(codes, classes, (given / given.sum(dim=0))[..., None])
         return self._network.generate(classes, parameters, list(codes))
+
+    def _uniform(self, random: torch.Generator, *shape: int) -> Tensor:
+        return torch.rand(shape, generator=random).to(self._device)
 
     @torch.no_grad()
     def _start_at_the_mean(self, inputs: BySense, present: Tensor) -> None:
@@ -94,13 +112,13 @@ class Trainer:
             for (name, code), held in zip(self._network.encode(inputs).items(), present, strict=True)
         }
         count = min(self._settings.classes, math.isqrt(present.shape[1]))
-        groups = _spectral_groups(torch.cat(list(codes.values()), dim=1), count, random)
+        groups = _spectral_groups(torch.cat(list(codes.values()), dim=1).cpu(), count, random).to(self._device)
         targets = _SHARPNESS * torch.nn.functional.one_hot(groups, self._settings.classes).float()
         for (name, code), held in zip(codes.items(), present, strict=True):
             mean, target = code[held].mean(dim=0), targets[held]
             x = code[held] - mean
             gram = x.T @ x
-            w = torch.linalg.solve(gram + (gram.trace() / len(gram) + 1e-3) * torch.eye(len(gram)), x.T @ target).T
+            w = torch.linalg.solve(gram + (gram.trace() / len(gram) + 1e-3) * torch.eye(len(gram)).to(gram), x.T @ target).T
             self._network.branches[name].w[:] = w
             self._network.branches[name].class_bias[:] = target.mean(dim=0) - w @ mean
 

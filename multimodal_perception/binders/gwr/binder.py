@@ -23,8 +23,8 @@ class GwrBinder(Binder):
 
     settings: GwrSettings
 
-    def __init__(self, modalities: Mapping[str, Modality], settings: GwrSettings, seed: int) -> None:
-        super().__init__(modalities, settings, seed)
+    def __init__(self, modalities: Mapping[str, Modality], settings: GwrSettings, seed: int, device: str = "cpu") -> None:
+        super().__init__(modalities, settings, seed)  # Its search is made for the CPU.
         self.space = Space(modalities)
         self.network = GammaGwr(self.space.width, settings)
         self._winners: dict[str, int] = {}  # The previous one in each stream.
