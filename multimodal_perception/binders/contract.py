@@ -82,7 +82,7 @@ class Binder(ABC):
         return points
 
     def finish(self) -> None:  # noqa: B027
-        """The recordings have ended: complete any learning that has been begun, or that the model needs to be of use."""
+        """The recordings have ended: complete any learning that is under way, or that the model cannot do without."""
 
     def catch_up(self) -> None:  # noqa: B027
         """No more episodes are coming for now: take in any that were waiting for more."""

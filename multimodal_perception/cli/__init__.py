@@ -1,5 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import atexit
+import gc
 import logging
 import sys
 
@@ -35,6 +37,9 @@ for command in (
 
 
 def main() -> None:
+    # Searching torch's objects for garbage, as they load and as Python ends, takes a quarter of a short command.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     logging.basicConfig(format="warning: %(message)s")
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

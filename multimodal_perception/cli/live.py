@@ -156,7 +156,10 @@ def _run_graph(
                 write(percept, dict)
                 show(percept)
         if save and (learned := scratch / AUTOSAVE).exists():  # Even if the source has failed.
-            save_model(load_model(learned), save)
+            model = load_model(learned)
+            if not config.model.frozen:
+                model.finish()
+            save_model(model, save)
         graph.check()
         if save and not learned.exists():
             save_model(Model(config), save)

@@ -1,9 +1,11 @@
 """What our nodes share: settings as parameters, health reports, and a clean end."""
 
+import gc
 import os
 import signal
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, ClassVar
 
 import rclpy
@@ -94,10 +96,13 @@ def spin(make_node: Callable[[], ConfiguredNode]) -> None:
         signal.signal(number, lambda received, _: stops.append(received))
     parent = os.environ.get(PARENT_VARIABLE)
     threadpool_limits(1)  # The robot's computer is shared, and our matrices are small.
+    if os.environ.get("ROS_DISTRO", "jazzy") <= "jazzy":  # Later ones have Fast DDS 3, with other names.
+        os.environ.setdefault("FASTRTPS_DEFAULT_PROFILES_FILE", str(Path(__file__).with_name("fastdds.xml")))
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
         node, executor = make_node(), SingleThreadedExecutor()
         executor.add_node(node)
+        gc.freeze()  # Or a full collection, through all that the libraries have made, would stall a percept.
         try:
             while not (stops or node.finished or (parent and parent != str(os.getppid()))):
                 executor.spin_once(node.work())

@@ -216,7 +216,8 @@ class TrainingSettings(Section):
     batch: int = setting(32, "The examples in a step.", ge=1, le=4096)
     rate: float = setting(0.002, "Adam's learning rate. It halves for each two epochs with no gain.", gt=0, le=1)
     device: Literal["auto", "cpu", "cuda"] = setting(
-        "auto", "`cuda` puts `train` and the `concept` and `gated` binders on a GPU; `auto` only `train`, if there is one."
+        "auto",
+        "`cuda` puts `train` and the `concept` and `gated` binders on a GPU; `auto` only `train`, if there is one.",
     )
 
 

@@ -1,3 +1,5 @@
+import threading
+
 import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score
@@ -6,6 +8,7 @@ from support import World, correlation
 from multimodal_perception.binders import UNKNOWN, Modality
 from multimodal_perception.binders.concept import ConceptBinder
 from multimodal_perception.binders.concept.identities import Identities
+from multimodal_perception.binders.concept.knowledge import Study
 from multimodal_perception.settings import ConceptSettings
 
 
@@ -14,6 +17,7 @@ def taught(things, binder=None, **settings):
     binder = binder or ConceptBinder(modalities, ConceptSettings(**settings), seed=0)
     for thing in things:
         binder.learn(thing)
+    binder.finish()
     return binder
 
 
@@ -30,6 +34,55 @@ def test_it_finds_the_number_of_classes(classes):
     binder = taught(world.things(max(20 * classes, 100))[0])
     assert len(binder.concepts()) == classes
     assert ari(binder, world) > 0.97
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_two_classes_are_told_apart_early(seed):
+    assert len(taught(World(2, seed).things(30)[0]).concepts()) == 2
+
+
+@pytest.fixture(scope="module")
+def grown_up():
+    """The state of a binder that is one episode short of a long consolidation."""
+    world = World(5)
+    return world, taught([world.thing(index % 4) for index in range(449)]).state()
+
+
+def resumed(state):
+    binder = ConceptBinder({name: Modality(size) for name, size in World.SIZES.items()}, ConceptSettings(), 0)
+    binder.restore(state)
+    return binder
+
+
+def test_a_long_consolidation_holds_nothing_up_and_a_save_during_it_changes_nothing(grown_up, monkeypatch):
+    world, state = grown_up
+    released, regrouped = threading.Event(), Study.regrouped
+    monkeypatch.setattr(Study, "regrouped", lambda study: released.wait(20) and regrouped(study))
+    binder, things = resumed(state), [world.thing(index % 5) for index in range(60)]
+    for thing in things[:10]:
+        binder.learn(thing)
+        binder.perceive(thing)
+    assert (sum(binder.concepts().values()), len(binder.remembered())) == (400, 459)
+    other = resumed(binder.state())
+    released.set()
+    for thing in things[10:]:
+        assert binder.perceive(thing) == other.perceive(thing)
+        binder.learn(thing)
+        other.learn(thing)
+    assert sum(binder.concepts().values()) == 450
+    other.finish()
+    assert (sum(other.concepts().values()), len(other.concepts())) == (500, 5)
+
+
+def test_a_concept_can_be_forgotten_during_a_consolidation(grown_up):
+    world, state = grown_up
+    binder = resumed(state)
+    for label in (0, 0, 1):
+        binder.learn(world.thing(label))
+    gone = binder.perceive(world.thing(0)).class_id
+    binder.forget(gone)
+    binder.catch_up()
+    assert (len(binder.concepts()), len(binder.remembered()), gone in binder.concepts()) == (3, 337, False)
 
 
 def test_what_is_private_to_a_sense_makes_no_concept():

@@ -19,13 +19,16 @@ from torch.nn.functional import normalize, one_hot, pad
 from multimodal_perception.binders.concept.views import Regression, View
 
 MIN_EPISODES = 3
-_DEPENDENT = 5.0  # Standard deviations above chance.
+# Standard deviations above chance. A test that a few directions dominate has a longer tail.
+_DEPENDENT, _BROADLY_DEPENDENT = 5.0, 8.0
 _NEIGHBOURS = 5
 # A pair are twins above this twinship, or this far above the most independent pair.
 _TWINS, _MORE_ALIKE = 0.0, 0.2
 _SAMPLE = 400
 # The correlation that a boundary needs from independent senses and from twins, and the allowance for luck.
 _ENOUGH, _ENOUGH_FROM_TWINS, _LUCK = 0.4, 0.9, 1.6
+# A sense that cannot tell what a rare kind is can still tell that it is not the common one. This is what that is worth.
+_DENIAL = 0.35
 _ROUNDS = 8
 _SEEDS, _AFFINITY = 16, 0.2
 
@@ -39,7 +42,7 @@ class Jury:
         for one, other in combinations(views, 2):
             both = torch.nonzero(one.present & other.present)[:, 0]
             rows = both[torch.as_tensor(random.permutation(len(both))[:_SAMPLE])]
-            if len(rows) >= 2 * MIN_EPISODES and _dependence(one.basis[rows], other.basis[rows]) > _DEPENDENT:
+            if len(rows) >= 2 * MIN_EPISODES and _are_dependent(one, other, rows):
                 pairs[one, other] = _twinship(one, other, rows)
         independent = [pair for pair, value in pairs.items() if value < min(_TWINS, min(pairs.values()) + _MORE_ALIKE)]
         self.views = [view for view in views if any(view in pair for pair in pairs)]
@@ -72,7 +75,7 @@ class Hearing:
         """For each column of `sides`, how far the most convinced pair of senses is above chance in telling it."""
         targets = (sides ^ (sides.float().mean(dim=0) > 0.5)).float()
         shared = self.present[self.pairs].prod(dim=1, keepdim=True)
-        guesses = self.views.held_out(targets)[self.pairs]
+        guesses = self.views.held_out(targets - _DENIAL * (1 - targets))[self.pairs]
         trios = torch.cat([guesses, targets.expand(len(guesses), 1, -1, -1)], dim=1) * shared
         count, few = shared.sum(dim=2)[:, 0], trios[:, 2].sum(dim=1)
         unit = normalize((trios - trios.sum(dim=2, keepdim=True) / count[..., None, None]) * shared, dim=2)
@@ -116,9 +119,17 @@ def _centred(values: Tensor) -> Tensor:
     return values - values.mean(dim=-2, keepdim=True)
 
 
+def _are_dependent(one: View, other: View, rows: Tensor) -> bool:
+    """The bases show what is shared beneath much private variation; the plain kernels show a lone boundary."""
+    return (
+        _dependence(*(view.basis[rows] @ view.basis[rows].T for view in (one, other))) > _DEPENDENT
+        or _dependence(*(torch.exp(-view.distances(rows).square()) for view in (one, other))) > _BROADLY_DEPENDENT
+    )
+
+
 def _dependence(one: Tensor, other: Tensor) -> float:
     """The Hilbert-Schmidt independence criterion, in standard deviations of its value under shuffling."""
-    first, second = (basis @ basis.T for basis in map(_centred, (one, other)))
+    first, second = (_centred(_centred(kernel).T) for kernel in (one, other))
     above = torch.triu_indices(len(one), len(one), 1).unbind()
     return _correlation(first[above], second[above]) * len(above[0]) ** 0.5
 

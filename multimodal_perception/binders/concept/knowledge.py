@@ -52,8 +52,9 @@ class Study:
         self, memory: Memory, senses: Iterable[str], settings: ConceptSettings, random: np.random.Generator
     ) -> None:
         self._memory, self._settings, self._random = memory, settings, random
+        self._order = order = torch.as_tensor(_in_turn(memory.labels, random))
         descriptors = {name: memory.table(f"descriptors/{name}") for name in senses}
-        self._views = {name: View(present, rows, random) for name, (present, rows) in descriptors.items() if len(rows)}
+        self._views = {name: View(present, rows, order) for name, (present, rows) in descriptors.items() if len(rows)}
 
     def admitted(self) -> Array:
         """The memory's labels, with each new episode in the nearest concept."""
@@ -65,7 +66,7 @@ class Study:
         if len(judges) == 1:
             # A lone sense has nothing to agree with but itself, so its two halves stand in for two senses.
             present, rows = self._memory.table(f"descriptors/{next(iter(self._views))}")
-            judges = [View(present, half, self._random) for half in rows.chunk(2, dim=1)]
+            judges = [View(present, half, self._order) for half in rows.chunk(2, dim=1)]
         labels = torch.as_tensor(self._memory.labels)
         return revise(judges, labels, self._settings.max_concepts, self._random).cpu().numpy()
 
@@ -84,6 +85,14 @@ class Study:
             for concept in ids.tolist()
         }
         return Knowledge(dict(zip(charts, places.bincount().tolist(), strict=True)), readouts, charts)
+
+
+def _in_turn(labels: Array, random: np.random.Generator) -> Array:
+    """Each episode's place in a queue that takes one of each concept in turn, so that rare ones are not left out."""
+    places = random.random(len(labels))
+    for label in np.unique(labels):
+        places[labels == label] += random.permutation(np.count_nonzero(labels == label))
+    return places
 
 
 def _moved(parts: Mapping, device: str) -> dict:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -39,11 +38,11 @@ class Regression:
 
 
 class View(Regression):
-    """The rows of episodes without this sense are zero."""
+    """The rows of episodes without this sense are zero. Episodes become landmarks in the given `order`."""
 
-    def __init__(self, present: Tensor, descriptors: Tensor, random: np.random.Generator) -> None:
+    def __init__(self, present: Tensor, descriptors: Tensor, order: Tensor) -> None:
         self.present, self._descriptors = present, descriptors
-        chosen = torch.as_tensor(random.permutation(len(descriptors))[:_LANDMARKS])
+        chosen = order[present].argsort()[:_LANDMARKS]
         self.kernel = Kernel(descriptors[chosen], 2 * descriptors.var(dim=0, correction=0).sum().clamp(min=1e-9))
         distances = self.kernel.distances(descriptors)
         likeness = torch.exp(-distances).double()

@@ -26,7 +26,9 @@ class GatedBinder(Binder):
 
     settings: GatedSettings
 
-    def __init__(self, modalities: Mapping[str, Modality], settings: GatedSettings, seed: int, device: str = "cpu") -> None:
+    def __init__(
+        self, modalities: Mapping[str, Modality], settings: GatedSettings, seed: int, device: str = "cpu"
+    ) -> None:
         super().__init__(modalities, settings, seed, device)
         self.network = GatedNetwork(modalities, settings, torch.Generator().manual_seed(seed))
         self._trainer = Trainer(self.network, settings, device)

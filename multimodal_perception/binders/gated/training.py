@@ -118,7 +118,9 @@ class Trainer:
             mean, target = code[held].mean(dim=0), targets[held]
             x = code[held] - mean
             gram = x.T @ x
-            w = torch.linalg.solve(gram + (gram.trace() / len(gram) + 1e-3) * torch.eye(len(gram)).to(gram), x.T @ target).T
+            w = torch.linalg.solve(
+                gram + (gram.trace() / len(gram) + 1e-3) * torch.eye(len(gram)).to(gram), x.T @ target
+            ).T
             self._network.branches[name].w[:] = w
             self._network.branches[name].class_bias[:] = target.mean(dim=0) - w @ mean
 

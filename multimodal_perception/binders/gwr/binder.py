@@ -23,7 +23,9 @@ class GwrBinder(Binder):
 
     settings: GwrSettings
 
-    def __init__(self, modalities: Mapping[str, Modality], settings: GwrSettings, seed: int, device: str = "cpu") -> None:
+    def __init__(
+        self, modalities: Mapping[str, Modality], settings: GwrSettings, seed: int, device: str = "cpu"
+    ) -> None:
         super().__init__(modalities, settings, seed)  # Its search is made for the CPU.
         self.space = Space(modalities)
         self.network = GammaGwr(self.space.width, settings)
