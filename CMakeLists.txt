@@ -19,7 +19,7 @@ if(INTERFACES_ONLY)
 else()
   # ament_python_install_package clashes with the generated package of the same name.
   install(DIRECTORY ${PROJECT_NAME}/ DESTINATION "${package_dir}"
-    FILES_MATCHING PATTERN "*.py" PATTERN "*.ogg" PATTERN "page.*" PATTERN "py.typed"
+    FILES_MATCHING PATTERN "*.py" PATTERN "*.ogg" PATTERN "*.xml" PATTERN "page.*" PATTERN "py.typed"
     PATTERN "__pycache__" EXCLUDE PATTERN "presets" EXCLUDE PATTERN "definitions" EXCLUDE)
   # In the checkout these two are links, which would dangle once installed.
   install(DIRECTORY config/ DESTINATION "${package_dir}/settings/presets")

@@ -141,6 +141,14 @@ def few(trial: Trial) -> Figures:
     return {"ARI, 200 episodes": trial.ari(trial.taught(trial.lesson(200).things))}
 
 
+def two_classes(trial: Trial) -> Figures:
+    pair = np.random.default_rng(trial.seed).choice(10, 2, replace=False)
+    binder = trial.taught(trial.lesson(pair[datasets.balanced(140, trial.seed, 2)]).things)
+    rows = np.flatnonzero(np.isin(trial.test.labels, pair))
+    found = classes([binder.perceive(trial.test.things[row]) for row in rows])
+    return {"ARI, two classes": adjusted_rand_score(trial.test.labels[rows], found)}
+
+
 def one_after_another(trial: Trial) -> Figures:
     lesson = trial.lesson(np.repeat(trial.random.permutation(10), 70))
     return {"ARI, classes one after another": trial.ari(trial.taught(lesson.things))}
@@ -248,6 +256,17 @@ def new_speakers(trial: Trial) -> Figures:
     return figures
 
 
+def each_speaker_held_out(trial: Trial) -> Figures:
+    """Each seed holds out one of the four training speakers, and learns from the other three."""
+    paths = sorted((trial.data / "fsdd").glob("*.wav"))
+    speakers = sorted({path.stem.split("_")[1] for path in paths} - set(datasets.NEW_SPEAKERS["test"]))
+    new, labels = speakers.pop(trial.seed % len(speakers)), datasets.balanced(700, trial.seed)
+    binder = trial.taught(datasets.digits(trial.data, "train", labels, trial.seed, False, speakers.__contains__).things)
+    paths = [path for path in paths if f"_{new}_" in path.name]
+    found = classes([binder.perceive({"audio": datasets.word_features(path)}) for path in paths])
+    return {"ARI, word alone from a held-out speaker": adjusted_rand_score([path.name[0] for path in paths], found)}
+
+
 def many(trial: Trial) -> Figures:
     """Thirty classes, each a pair of digits, with 40 episodes of each."""
     pairs = trial.random.choice(100, 30, replace=False)
@@ -313,5 +332,6 @@ ON_BOTH = (
     never_together,
     new_speakers,
     many,
+    two_classes,
 )
 ON_WRITTEN = (picture_and_motion, animals)

@@ -22,17 +22,15 @@ SETS = ("written", "mixed")
 # A part, how to take it out, and the case that shows what it earns.
 ABLATIONS = [
     ("Growth around newcomers", (partition, "_grow", lambda jury, labels, most: labels), cases.rare),
+    ("A sense's denial counts", (agreement, "_DENIAL", 0.0), cases.rare),
     ("Young concepts keep their episodes", (partition, "_YOUNG", 0), cases.rare),
-    ("Other voices", (encoders, "other_voices", lambda levels: [levels]), cases.new_speakers),
+    ("Other voices", (encoders, "other_voices", lambda levels: [levels]), cases.each_speaker_held_out),
     ("A clear word is not strange", (readout, "_EXCUSE", 0.0), cases.new_speakers),
     ("Merging", (partition, "_merge", lambda jury, labels: labels), cases.one_after_another),
-    (
-        "Senses reassign each other's episodes",
-        (partition, "_reassign", lambda views, labels: labels),
-        cases.wrong_words,
-    ),
+    ("Senses teach one another", (partition, "_reassign", lambda jury, labels: labels), cases.wrong_words),
+    ("The test for a lone boundary", (agreement, "_BROADLY_DEPENDENT", np.inf), cases.two_classes),
     ("The test for twins", (agreement, "_TWINS", np.inf), cases.picture_and_motion),
-    ("The test for dependence", (agreement, "_DEPENDENT", -np.inf), cases.picture_motion_and_noise),
+    ("The test for dependence", (agreement, "_are_dependent", lambda *_: True), cases.picture_motion_and_noise),
     ("Expectation by regression", (ConceptBinder, "reconstruct", Binder.reconstruct), cases.reconstruction),
 ]
 
@@ -94,6 +92,7 @@ def race(trials: list[Trial], python: Path) -> list[str]:
         for count, thing in enumerate(things, 1):
             began = time.process_time()
             binder.learn(thing)
+            binder.finish()
             ours += time.process_time() - began
             if count in (60, 80, 100, 140, 200, 300, 500, 700) and trial.ari(binder) >= goal:
                 break
@@ -146,14 +145,15 @@ def main() -> None:
     if "ablation" in given.only:
         rows, wholes = [], {}
         for part, change, case in ABLATIONS:
+            chosen = [Trial(given.data, given.out, False, seed) for seed in range(10 if case is cases.rare else 4)]
             if case not in wholes:
-                wholes[case] = parallel(delayed(ablated)(t, None, case) for t in trials("written")[:3])
-            whole, without = wholes[case], parallel(delayed(ablated)(t, change, case) for t in trials("written")[:3])
+                wholes[case] = parallel(delayed(ablated)(t, None, case) for t in chosen)
+            whole, without = wholes[case], parallel(delayed(ablated)(t, change, case) for t in chosen)
             rows += [
                 [part, key, *(f"{np.mean([run[key] for run in runs]):.3f}" for runs in (whole, without))]
                 for key in whole[0]
             ]
-        table(["Part", "Case, mean of 3 seeds", "With", "Without"], rows)
+        table(["Part", "Case, mean of 4 seeds or 10 rare classes", "With", "Without"], rows)
     if "multivae" in given.only and given.multivae:
         header = [
             "Set",

@@ -46,7 +46,7 @@ class Jury:
                 pairs[one, other] = _twinship(one, other, rows)
         independent = [pair for pair, value in pairs.items() if value < min(_TWINS, min(pairs.values()) + _MORE_ALIKE)]
         self.views = [view for view in views if any(view in pair for pair in pairs)]
-        self._pairs = torch.tensor([[self.views.index(view) for view in pair] for pair in independent or pairs])
+        self.pairs = [[self.views.index(view) for view in pair] for pair in independent or pairs]
         self._enough = _ENOUGH if independent else _ENOUGH_FROM_TWINS
 
     @cached_property
@@ -58,7 +58,9 @@ class Jury:
 
     def hearing(self, rows: Tensor | slice = slice(None)) -> "Hearing":
         bases, present = self._stacks
-        return Hearing(Regression(bases[:, rows]), present[:, rows], self._pairs, self._enough, self._random)
+        return Hearing(
+            Regression(bases[:, rows]), present[:, rows], torch.tensor(self.pairs), self._enough, self._random
+        )
 
 
 @dataclass(frozen=True)

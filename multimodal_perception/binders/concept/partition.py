@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import one_hot
 
 from multimodal_perception.binders.concept.agreement import MIN_EPISODES, Jury
 from multimodal_perception.binders.concept.views import View
@@ -22,10 +23,6 @@ def tally(labels: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     return ids, places, counts / len(labels)
 
 
-def held_out_scores(view: View, places: Tensor) -> Tensor:
-    return view.held_out(torch.nn.functional.one_hot(places).float())
-
-
 def revise(views: Sequence[View], labels: Tensor, most: int, random: np.random.Generator) -> Tensor:
     """New labels, numbered freely: move episodes, split where the senses agree, and merge where they do not."""
     labels = admit(views, labels)
@@ -33,12 +30,12 @@ def revise(views: Sequence[View], labels: Tensor, most: int, random: np.random.G
     if not jury.views:
         return labels
     for _ in range(_PASSES):
-        labels = _reassign(jury.views, labels)
+        labels = _reassign(jury, labels)
         divided = _split(jury, labels, most)
         if torch.equal(divided, labels):
             break
         labels = divided
-    return _merge(jury, _reassign(jury.views, _grow(jury, labels, most)))
+    return _merge(jury, _reassign(jury, _grow(jury, labels, most)))
 
 
 def admit(views: Sequence[View], labels: Tensor) -> Tensor:
@@ -53,19 +50,34 @@ def admit(views: Sequence[View], labels: Tensor) -> Tensor:
     )
 
 
-def _reassign(views: Sequence[View], labels: Tensor) -> Tensor:
-    """Each episode goes where the senses, taught by all the other episodes, would put it."""
-    for _ in range(2):
+def _reassign(jury: Jury, labels: Tensor) -> Tensor:
+    """Each episode goes where the senses would put it, taught first by one another and then by the result."""
+    for by_one_another in (True, False):
         ids, places, prior = tally(labels)
-        opinions = []
-        for view in views:
-            scores = held_out_scores(view, places)
-            opinions.append(opinion(scores, calibrate(scores[view.present], places[view.present], prior), prior))
+        members = one_hot(places).float()
+        opinions = [_opinion(view, members, places, prior) for view in jury.views]
+        if by_one_another:
+            lessons = [_lesson(jury, pupil, opinions, members, prior) for pupil in range(len(jury.views))]
+            opinions = [_opinion(*pair, places, prior) for pair in zip(jury.views, lessons, strict=True)]
         viable = places.bincount() >= MIN_EPISODES
         # A young concept has too few episodes to win its own back. It stands or falls by its boundary.
         young = (viable & (places.bincount() < _YOUNG))[places]
         labels = torch.where(young, labels, ids[(combine(opinions, prior) * viable).argmax(dim=1)])
     return labels
+
+
+def _opinion(view: View, lesson: Tensor, places: Tensor, prior: Tensor) -> Tensor:
+    scores = view.held_out(lesson)
+    return opinion(scores, calibrate(scores[view.present], places[view.present], prior), prior)
+
+
+def _lesson(jury: Jury, pupil: int, opinions: Sequence[Tensor], members: Tensor, prior: Tensor) -> Tensor:
+    """What the independent senses expect. Taught by the labels, twins would keep a whole style in the wrong concept."""
+    teachers = [one + other - pupil for one, other in jury.pairs if pupil in (one, other)]
+    if not teachers:
+        return members
+    present = torch.stack([jury.views[each].present for each in teachers]).any(dim=0)
+    return torch.where(present[:, None], combine([opinions[each] for each in teachers], prior), members)
 
 
 def _split(jury: Jury, labels: Tensor, most: int) -> Tensor:
@@ -98,9 +110,9 @@ def _merge(jury: Jury, labels: Tensor) -> Tensor:
     margins: dict[tuple[int, int], float] = {}
     while len(labels.unique()) > 1:
         ids, places, _ = tally(labels)
-        members = torch.nn.functional.one_hot(places).float()
+        members = one_hot(places).float()
         for view in jury.views:
-            confusion = (members.T @ held_out_scores(view, places)).fill_diagonal_(-torch.inf)
+            confusion = (members.T @ view.held_out(members)).fill_diagonal_(-torch.inf)
             for one, other in zip(ids.tolist(), ids[confusion.argmax(dim=1)].tolist(), strict=True):
                 pair = (min(one, other), max(one, other))
                 if pair not in margins:

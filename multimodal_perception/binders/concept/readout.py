@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from multimodal_perception.binders.concept.partition import held_out_scores
 from multimodal_perception.binders.concept.views import Kernel, View
 from multimodal_perception.binders.evidence import calibrate, opinion
 
@@ -20,8 +19,9 @@ class Readout(Kernel):
 
     @classmethod
     def fit(cls, view: View, places: Tensor, prior: Tensor, varied: Tensor, variants: Tensor) -> "Readout":
-        weights = view.weights(torch.nn.functional.one_hot(places).float(), varied, variants)
-        calibration = calibrate(held_out_scores(view, places)[view.present], places[view.present], prior)
+        members = torch.nn.functional.one_hot(places).float()
+        weights = view.weights(members, varied, variants)
+        calibration = calibrate(view.held_out(members)[view.present], places[view.present], prior)
         usual = view.nearest.clamp(max=1).quantile(0.9).clamp(min=0.02)
         return cls(view.kernel.landmarks, view.kernel.width, weights, calibration, usual)
 
