@@ -16,6 +16,7 @@ import rclpy
 from scipy.signal import resample_poly
 
 from benchmarks.common import arguments, table
+from benchmarks.models import taught
 from multimodal_perception.cli.processes import private_domain
 from multimodal_perception.episodes import Cutter
 from multimodal_perception.graph import confinement
@@ -95,11 +96,14 @@ def delays(robot: Robot, data: Path, closing: set[int]) -> np.ndarray:
     return 1000 * np.array(found)
 
 
-def latency(robot: Robot, data: Path, model: Path) -> None:
+def latency(robot: Robot, data: Path, out: Path, models: list[str]) -> None:
     closing, rows = closing_samples(data), []
     relays = [*([*IDLE, *each, "first_hop"] for each in INPUTS), [*IDLE, HEADER, "first_hop", "second_hop"]]
-    ours = [COMMAND, "run", "--model", model]
-    for title, commands in {"Relays": relays, "Frozen": [[*ours, "--frozen"]], "Learning": [ours]}.items():
+    graphs = {"Relays": relays}
+    for binder, classes in (each.split(":") for each in models):
+        ours = [COMMAND, "run", "--model", taught(data, out, binder, int(classes))]
+        graphs |= {f"{binder}, {classes}, frozen": [[*ours, "--frozen"]], f"{binder}, {classes}, learning": [ours]}
+    for title, commands in graphs.items():
         with robot.heard_by(*commands):
             found = delays(robot, data, closing)
         rows.append(
@@ -133,7 +137,7 @@ def as_the_icub(data: Path, size: tuple[int, int]) -> list[tuple[str, int, objec
 def sense_cpu(robot: Robot, data: Path) -> None:
     node = [sys.executable, "-m", "multimodal_perception.nodes.sense", "--ros-args", "-p"]
     rows = []
-    for size in ((320, 240), (640, 480)):
+    for size in ((320, 240), (640, 480), (1280, 720)):
         played, shares = as_the_icub(data, size), []
         for commands in ([[*IDLE, *each] for each in INPUTS], [[*node, f"sense:={name}"] for name in CONFIG.senses]):
             with robot.heard_by(*commands) as ids:
@@ -165,6 +169,7 @@ def soak(data: Path, hours: float) -> None:
 def main() -> None:
     parser = arguments(__doc__, seeds=1)
     parser.add_argument("--only", nargs="*", default=["latency", "cpu", "soak"])
+    parser.add_argument("--models", nargs="*", default=["concept:10", "concept:100", "gated:10", "gwr:10"])
     parser.add_argument("--hours", type=float, default=8)
     given = parser.parse_args()
     with private_domain() as domain:
@@ -172,7 +177,7 @@ def main() -> None:
         rclpy.init()
         robot = Robot()
         if "latency" in given.only:
-            latency(robot, given.data, given.out / "speed_train_700_0_concept.safetensors")  # From benchmarks.speed.
+            latency(robot, given.data, given.out, given.models)
         if "cpu" in given.only:
             sense_cpu(robot, given.data)
         if "soak" in given.only:
