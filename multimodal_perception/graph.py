@@ -26,7 +26,7 @@ class NodeSpec:
         return self.executable in ("binding", "teacher")
 
 
-BRIDGE, MONITOR = NodeSpec("bridge", "bridge"), NodeSpec("monitor", "monitor")
+BRIDGE, MONITOR = NodeSpec("bridge", "bridge"), NodeSpec("monitor", "monitor", {"use_sim_time": False})
 
 
 def perception_nodes(config: Config) -> list[NodeSpec]:

@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from multimodal_perception.cli import checking, inspection, live, offline, teaching, training
+from multimodal_perception.cli import checking, demo, inspection, live, offline, teaching, training
 from multimodal_perception.errors import UserError
 
 app = typer.Typer(
@@ -18,7 +18,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    live.demo,
+    demo.demo,
     offline.simulate,
     offline.replay,
     live.run,

@@ -1,7 +1,7 @@
 """The commands that look into a saved model."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -27,12 +27,9 @@ def imagine(
     namespace: options.Namespace = "",
 ) -> None:
     """Write what a model imagines of a concept, or from a file, as PNG, WAV and CSV."""
-    from multimodal_perception.binders.gated import GatedBinder
-    from multimodal_perception.binders.gwr import GwrBinder
     from multimodal_perception.cli.terminal import console
     from multimodal_perception.recordings.media import write_media
     from multimodal_perception.recordings.tables import number
-    from multimodal_perception.report.gallery import draw_gallery, draw_walk
 
     model = options.read_model(target, namespace)
     if concept is None and (parameters or walk or preferred or play):
@@ -43,30 +40,38 @@ def imagine(
         _imagine_from(model, given, out)
         return
     if concept is None:
+        from multimodal_perception.report.gallery import draw_gallery
+
         draw_gallery(model, out / "concepts.png")
         console.print(out / "concepts.png")
         return
     class_id = model.find(concept)
     stem = f"concept_{class_id}"  # A name is the user's text, and may be no file name.
     if play:
-        if not isinstance(model.binder, GwrBinder):
-            raise UserError(f"--play is for the gwr binder, and this model's is {model.config.binder}")
-        frames = [model.binder.imagine(neuron) for neuron in model.binder.sequence(class_id, play)]
+        gwr = _binder(model, "gwr", "--play")
+        frames = [gwr.imagine(neuron) for neuron in gwr.sequence(class_id, play)]
         for name in frames[0]:
             for index, rendering in enumerate(model.codecs[name].render([frame[name] for frame in frames])):
                 console.print(write_media(rendering, out / f"{stem}_{name}-{index:04}"))
         return
-    if not preferred:
-        renderings = model.imagine(class_id, [number(cell, "--parameters") for cell in parameters.split(",") if cell])
-    elif isinstance(model.binder, GatedBinder):
-        renderings, stem = model.render(model.binder.preferred_input(class_id)), f"{stem}_preferred"
+    if preferred:
+        renderings = model.render(_binder(model, "gated", "--preferred").preferred_input(class_id))
+        stem += "_preferred"
     else:
-        raise UserError(f"--preferred is for the gated binder, and this model's is {model.config.binder}")
+        renderings = model.imagine(class_id, [number(cell, "--parameters") for cell in parameters.split(",") if cell])
     for name, rendering in renderings.items():
         console.print(write_media(rendering, out / f"{stem}_{name}"))
     if walk:
+        from multimodal_perception.report.gallery import draw_walk
+
         draw_walk(model, class_id, walk, out / f"concept_{class_id}-walk.png")
         console.print(out / f"concept_{class_id}-walk.png")
+
+
+def _binder(model: "Model", kind: str, option: str) -> Any:
+    if model.config.binder != kind:
+        raise UserError(f"{option} is for the {kind} binder, and this model's is {model.config.binder}")
+    return model.binder
 
 
 def _imagine_from(model: "Model", files: list[Path], out: Path) -> None:

@@ -19,10 +19,12 @@ from threadpoolctl import threadpool_limits
 
 from multimodal_perception.errors import UserError
 from multimodal_perception.graph import PARENT_VARIABLE
+from multimodal_perception.nodes.inputs import waiting
 from multimodal_perception.nodes.interface import TOPICS
 from multimodal_perception.nodes.messages import ros_type
 from multimodal_perception.settings import DEFAULT_PRESET, facts, flatten, load_config, override
 
+_BATCH = 100
 _TO_LEAVE = 10  # Seconds.
 
 
@@ -60,6 +62,14 @@ class ConfiguredNode(Node):
 
     def advertise(self, topic: str, depth: int) -> Any:
         return self.create_publisher(ros_type(TOPICS[topic].type), topic, depth)
+
+    def listen(self, topic: str, callback: Callable[[Any], None], qos: Any) -> None:
+        def receive(message: Any) -> None:
+            callback(message)
+            for more, _ in waiting(subscription, _BATCH):
+                callback(more)
+
+        subscription = self.create_subscription(ros_type(TOPICS[topic].type), topic, receive, qos)
 
     def every(self, seconds: float, callback: Callable[[], None]) -> None:
         """A timer on the wall clock, which runs even when simulated time does not."""

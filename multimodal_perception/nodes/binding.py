@@ -19,7 +19,7 @@ from multimodal_perception.errors import BadMessage, UserError
 from multimodal_perception.models import ModelFolder
 from multimodal_perception.nodes.base import ConfiguredNode, spin
 from multimodal_perception.nodes.features import to_track
-from multimodal_perception.nodes.interface import FEATURES, MERGE, PROGRESS, SERVICES
+from multimodal_perception.nodes.interface import MERGE, PROGRESS, SERVICES
 from multimodal_perception.nodes.learner import Learner
 from multimodal_perception.nodes.messages import build, ros_type
 from multimodal_perception.nodes.presence import Presence
@@ -60,13 +60,8 @@ class BindingNode(LifecycleNodeMixin, ConfiguredNode):
             name: self.create_publisher(ros_type(sense.settings.OUTPUT_TYPE), f"reconstruction/{name}", 10)
             for name, sense in self._senses.items()
         }
-        self.create_subscription(ros_type(FEATURES), "features", self._receive, 2000)
-        self.create_subscription(
-            ros_type(PROGRESS),
-            "progress",
-            lambda told: self._presence.told(told.sense, told.now),
-            qos_profile_sensor_data,
-        )
+        self.listen("features", self._receive, 2000)
+        self.listen("progress", lambda told: self._presence.told(told.sense, told.now), qos_profile_sensor_data)
         self.every(0.05, self._tick)
         self.every(1.0, self._report)
 

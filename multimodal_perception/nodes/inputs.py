@@ -1,7 +1,8 @@
 """Subscribes to a sense's topics in whatever type and reliability their publishers offer."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 from rclpy.node import Node
@@ -21,7 +22,7 @@ class Input:
     def __init__(
         self, node: Node, topics: Sequence[str], types: Sequence[str], depth: int, callback: Callable[[Any], None]
     ) -> None:
-        self._node, self._types, self._depth, self._callback = node, types, depth, callback
+        self._node, self._types, self.depth, self._callback = node, types, depth, callback
         self._topics = [node.resolve_topic_name(topic) for topic in topics]
         self._subscription: Any = None
         self._reliable = self._sole_writer = False
@@ -65,7 +66,7 @@ class Input:
         if self._subscription:
             self._node.destroy_subscription(self._subscription)
         policy = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
-        profile = QoSProfile(depth=self._depth, reliability=policy)
+        profile = QoSProfile(depth=self.depth, reliability=policy)
         # Before Iron, a callback is told nothing about its message.
         receive = self._receive if hasattr(Subscription, "CallbackType") else lambda message: self._receive(message, {})
         self._number = 0
@@ -73,20 +74,22 @@ class Input:
         self.topic, self.type, self._reliable = topic, type_name, reliable
 
     def _receive(self, message: Any, info: dict[str, Any]) -> None:
-        """Also takes what else is waiting: a turn of the executor costs more than a joint state does."""
-        for more in reversed(range(self._depth)):
-            number = info.get("publication_sequence_number") or 0
+        for each, told in chain([(message, info)], waiting(self._subscription, self.depth)):
+            number = told.get("publication_sequence_number") or 0
             if self._sole_writer and self._number:
                 self.dropped += max(number - self._number - 1, 0)
             self._number = number
-            self._callback(message)
-            if not (taken := more and self._take()):
-                return
-            message, info = taken
+            self._callback(each)
 
-    def _take(self) -> Any:
-        with self._subscription.handle:
-            return self._subscription.handle.take_message(self._subscription.msg_type, False)
+
+def waiting(subscription: Any, most: int) -> Iterator[tuple[Any, dict[str, Any]]]:
+    """The further messages that have come, for a callback to take: a turn of the executor costs more than one does."""
+    for _ in range(most):
+        with subscription.handle:
+            taken = subscription.handle.take_message(subscription.msg_type, False)
+        if not taken:
+            return
+        yield taken
 
 
 def inputs_of(node: Node, sense: SenseSettings, callback: Callable[[Any], None]) -> list[Input]:

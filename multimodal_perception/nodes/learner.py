@@ -120,6 +120,7 @@ class Learner:
 
     def _work(self) -> None:
         while True:
+            interval = self._config.model.autosave
             try:
                 job = self._jobs.get(timeout=0.5)
             except queue.Empty:
@@ -129,7 +130,8 @@ class Learner:
                     return
                 self._guarded(job)
                 self._jobs.task_done()
-            if time.monotonic() - self._saved_at >= self._config.model.autosave:
+                interval *= 0.8  # Just after an episode, a save is least likely to hold up the next.
+            if time.monotonic() - self._saved_at >= interval:
                 self._guarded(self.autosave)
 
     def _guarded(self, job: Callable[[], None]) -> None:

@@ -4,14 +4,13 @@ import json
 from typing import Any
 
 from multimodal_perception.nodes.base import ConfiguredNode, spin
-from multimodal_perception.nodes.messages import ros_type
-from multimodal_perception.signals.percept import PERCEPT, Percept
+from multimodal_perception.signals.percept import Percept
 
 
 class MonitorNode(ConfiguredNode):
     def __init__(self) -> None:
         super().__init__("monitor")
-        self.create_subscription(ros_type(PERCEPT), "percept", self._print, 500)
+        self.listen("percept", self._print, 500)
 
     def _print(self, message: Any) -> None:
         print(json.dumps(vars(Percept.from_message(message))), flush=True)

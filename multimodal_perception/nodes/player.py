@@ -56,7 +56,7 @@ class PlayerNode(ConfiguredNode):
         self._time = 0
         self._origin: tuple[float, int] | None = None
         self._moved = time.monotonic()
-        self.create_subscription(ros_type(PROGRESS), "progress", self._note, 100)
+        self.listen("progress", self._note, 100)
 
     def work(self) -> float:
         while not self._ended:

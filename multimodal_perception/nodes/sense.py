@@ -25,6 +25,7 @@ class SenseNode(ConfiguredNode):
         self._features = self.advertise("features", 500)
         self._progress = self.advertise("progress", 10)
         self._received = self._skipped = self._dropped = self._now = 0
+        self._told = 0, 0  # The messages and tracks when progress was last told.
         self._heard = time.monotonic()
 
         self._inputs = inputs_of(self, settings, self._receive)
@@ -35,13 +36,14 @@ class SenseNode(ConfiguredNode):
         self._received += 1
         self._heard = time.monotonic()
         self._send(self._stream.receive(message, self.get_clock().now().nanoseconds))
+        due = self._received - self._told[0] > self._inputs[0].depth / 4 or self._stream.tracks - self._told[1] >= 4
+        if due and self._progress.get_subscription_count() > 1:  # Besides the binding node, a source waits on us.
+            self._tell_progress()
 
     def _send(self, tracks: list[Track]) -> None:
         for track in tracks:
             self._features.publish(from_track(track, self._stream.sense.width))
             self._now = track.now
-        if tracks and self._progress.get_subscription_count() > 1:  # Besides the binding node, a source waits on us.
-            self._tell_progress()
 
     def _tick(self) -> None:
         if (silence := time.monotonic() - self._heard) > 0.15:
@@ -54,6 +56,7 @@ class SenseNode(ConfiguredNode):
     def _tell_progress(self) -> None:
         if self._progress.get_subscription_count() and self._features.get_subscription_count():
             stream = self._stream
+            self._told = self._received, stream.tracks
             counts = {"received": self._received, "sent": stream.tracks, "now": self._now}
             self._progress.publish(build(PROGRESS, sense=stream.name, **counts))
 
