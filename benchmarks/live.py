@@ -158,7 +158,9 @@ def soak(data: Path, hours: float) -> None:
         for count, line in enumerate(process.stdout):
             if count % 50 == 49 and count < episodes - 20:
                 ids = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
-                nodes = [each for each in ids if "player" not in Path(f"/proc/{each}/cmdline").read_text()]
+                nodes = [
+                    each for each in [process.pid, *ids] if "player" not in Path(f"/proc/{each}/cmdline").read_text()
+                ]
                 sizes.append(sum(int(Path(f"/proc/{each}/statm").read_text().split()[1]) for each in nodes) / 256)
                 print(f"{sizes[-1]:.0f} MB at {line}", end="", file=sys.stderr, flush=True)
     middle, end = np.median(sizes[len(sizes) // 2 - 4 : len(sizes) // 2 + 4]), np.median(sizes[-8:])

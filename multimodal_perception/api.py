@@ -1,8 +1,11 @@
 """The Python API: the same pipeline, on NumPy arrays, with no ROS."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from threadpoolctl import ThreadpoolController
 
 from multimodal_perception import pipeline
 from multimodal_perception.episodes import Episode
@@ -13,6 +16,15 @@ from multimodal_perception.senses.arrays import Signal, to_signal
 from multimodal_perception.settings import DEFAULT_PRESET, load_config, override
 from multimodal_perception.signals.percept import Percept
 from multimodal_perception.signals.samples import SECOND, Rendering
+
+_POOLS = ThreadpoolController()
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """As in `replay` and the nodes: the same numbers on any machine, and no threads that spin when cores are busy."""
+    with _POOLS.limit(limits=1):
+        yield
 
 
 class Concept(NamedTuple):
@@ -30,14 +42,15 @@ class Perception:
         self._episodes = 0
 
     @classmethod
-    def load(cls, path: str | Path) -> "Perception":
+    def load(cls, path: str | Path, settings: Mapping[str, Any] | None = None) -> "Perception":
         loaded = cls.__new__(cls)
-        loaded._model, loaded._episodes = load_model(Path(path)), 0
+        loaded._model, loaded._episodes = load_model(Path(path), lambda saved: override(saved, settings or {})), 0
         return loaded
 
     def save(self, path: str | Path) -> None:
         save_model(self._model, Path(path))
 
+    @_one_thread()
     def learn(self, **signals: Signal) -> Percept:
         """Learn from one episode, and return what the model made of it beforehand."""
         episode = self._episode(signals)
@@ -45,13 +58,16 @@ class Perception:
         self._model.learn(episode)
         return percept
 
+    @_one_thread()
     def perceive(self, **signals: Signal) -> Percept:
         return self._model.perceive(self._episode(signals))
 
+    @_one_thread()
     def reconstruct(self, **signals: Signal) -> dict[str, Rendering]:
         """Every sense that goes with the given ones. Empty if they are unknown."""
         return self._model.render(self._model.reconstruct(self._episode(signals)))
 
+    @_one_thread()
     def replay(self, recording: str | Path, learn: bool = True, only: Sequence[str] = ()) -> list[Percept]:
         """A percept for each episode of a bag, a YARP dump or a folder of files."""
         opened = open_recording(Path(recording), self._model.config)
@@ -60,6 +76,7 @@ class Perception:
             self._model.finish()
         return percepts
 
+    @_one_thread()
     def finish(self) -> None:
         """The lesson has ended: do at once the learning that would have waited for more episodes."""
         self._model.catch_up()
@@ -78,6 +95,7 @@ class Perception:
     def merge(self, concept: int | str, into: int | str) -> None:
         self._model.merge(self._model.find(concept), self._model.find(into))
 
+    @_one_thread()
     def forget(self, concept: int | str) -> None:
         self._model.forget(self._model.find(concept))
 

@@ -25,6 +25,7 @@ from multimodal_perception.simulation.recording import load_material, record
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
 threadpool_limits(1)
+os.environ["OMP_NUM_THREADS"] = "1"  # For the commands that tests start, two at a time.
 
 
 @pytest.fixture(scope="session")

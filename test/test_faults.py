@@ -18,6 +18,7 @@ from multimodal_perception.episodes import Episode
 from multimodal_perception.errors import UserError
 from multimodal_perception.models import load_model, save_model
 from multimodal_perception.models.file import MAX_BYTES, _checksum
+from multimodal_perception.settings import override
 
 FIXTURES = ROOT / "test/fixtures/format_1"
 BINDERS = ["concept", "gated", "gwr"]
@@ -42,6 +43,14 @@ def keep_saving(models, path):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_model_that_learned_on_a_gpu_opens_without_one(tmp_path):
+    model = load_model(FIXTURES / "concept.safetensors")
+    model.config = override(model.config, {"training.device": "cuda"})
+    save_model(model, tmp_path / "model")
+    opened = load_model(tmp_path / "model")
+    assert (opened.binder.device, opened.concepts()) == ("cpu", model.concepts())
+
+
 def test_two_hundred_kills_leave_the_old_model_or_the_new(tmp_path):
     files, path = [FIXTURES / f"{binder}.safetensors" for binder in BINDERS[:2]], tmp_path / "model"
     models, whole, found = [load_model(file) for file in files], set(), set()

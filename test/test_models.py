@@ -67,9 +67,9 @@ def test_a_newer_format_is_refused(tmp_path, monkeypatch):
 
 
 def test_settings_may_change_unless_they_shape_the_model(taught):
-    assert load_model(taught, override(load_config(), {"episodes.gap": 2})).config.episodes.gap == 2
+    assert load_model(taught, lambda saved: override(saved, {"episodes.gap": 2})).config.episodes.gap == 2
     with pytest.raises(UserError, match=r"senses\.audio\.mels = 32, but it is now 20"):
-        load_model(taught, override(load_config(), {"senses.audio.mels": 20}))
+        load_model(taught, lambda saved: override(saved, {"senses.audio.mels": 20}))
 
 
 def test_a_failed_save_leaves_the_old_model(taught, tmp_path, monkeypatch):

@@ -145,7 +145,7 @@ VARIANTS = {
 
 
 def perceived(path, taught, settings, only=None):
-    model = load_model(taught, override(load_model(taught).config, settings))
+    model = load_model(taught, lambda saved: override(saved, settings))
     return [percept for _, percept in pipeline.replay(Bag(path), model, learn=False, only=only)]
 
 

@@ -55,11 +55,13 @@ def run(
         raise UserError("--window and --record are for --source gazebo")
     if robot and (save or domain is not None):
         raise UserError("--save and --domain are for played sources: a robot's model is autosaved, on ROS_DOMAIN_ID")
-    settings = options.open_model(model_in, config, changes, binder, seed).config
+    if model_in:
+        settings = options.open_model(model_in, config, changes, binder, seed).config
+        settings = override(settings, {"model.initial": str(model_in.resolve())})
+    else:  # A model would load torch, which this process has no use for.
+        settings = options.read_config(config, changes, binder=binder, seed=seed)
     if recording:
         open_recording(recording, settings)
-    if model_in:
-        settings = override(settings, {"model.initial": str(model_in.resolve())})
     if frozen:
         settings = override(settings, {"model.frozen": True})
     lesson = {"episodes_to_play": episodes, "data": str(data or ""), "split": split, "rate": rate}
@@ -83,8 +85,6 @@ def run_graph(
     from multimodal_perception.cli.processes import Graph, private_domain
     from multimodal_perception.cli.terminal import console
     from multimodal_perception.graph import BRIDGE, MONITOR, perception_nodes
-    from multimodal_perception.models import Model, load_model, save_model
-    from multimodal_perception.models.folder import AUTOSAVE
     from multimodal_perception.recordings.percepts import percept_writer
     from multimodal_perception.settings import override
     from multimodal_perception.signals.percept import Percept
@@ -92,20 +92,30 @@ def run_graph(
     with ExitStack() as stack:
         if feeder not in (None, BRIDGE):
             domain = stack.enter_context(private_domain()) if domain is None else domain
-            scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-            config = override(config, {"model.folder": str(scratch), "model.autosave": 60})
+            scratch = stack.enter_context(tempfile.TemporaryDirectory())
+            config = override(config, {"model.folder": scratch, "model.autosave": 60})
             console.print(f"The nodes are confined to this machine, on ROS_DOMAIN_ID={domain}.")
         specs = [MONITOR, *reversed(perception_nodes(config)), *filter(None, [feeder])]
         with percept_writer(out) as write, Graph(config, specs, domain, namespace) as graph:
             for percept in (Percept(**line) for line in graph.output()):
                 write(percept, dict)
                 show(percept)
-        if save and (learned := scratch / AUTOSAVE).exists():  # Even if the source has failed.
-            model = load_model(learned)
-            if not config.model.frozen:
-                model.finish()
-            save_model(model, save)
+        if save:
+            _keep(config, save, graph.check)
         graph.check()
-        if save and not learned.exists():
-            save_model(Model(config), save)
     return not graph.interrupted
+
+
+def _keep(config: "Config", save: Path, check: Callable[[], None]) -> None:
+    """What was learned is saved even if the source has failed. An empty model is saved only if all went well."""
+    from multimodal_perception.models import Model, load_model, save_model
+    from multimodal_perception.models.folder import AUTOSAVE
+
+    if (learned := Path(config.model.folder, AUTOSAVE)).exists():
+        model = load_model(learned)
+    else:
+        check()
+        model = Model(config)
+    if not config.model.frozen:
+        model.finish()
+    save_model(model, save)

@@ -59,15 +59,13 @@ def open_model(
 
     if path is None:
         return Model(read_config(source, changes, binder=binder, seed=seed))
-    saved = load_model(path)
-    config = read_config(source or saved.config, changes, binder=binder, seed=seed)
-    return saved if config == saved.config else load_model(path, config)
+    return load_model(path, lambda saved: read_config(source or saved, changes, binder=binder, seed=seed))
 
 
 def check_save(save: Path | None) -> None:
-    from multimodal_perception import models
-
     if save:
+        from multimodal_perception import models
+
         models.check_save(save)
 
 

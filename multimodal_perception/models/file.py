@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 from pathlib import Path
 
 import safetensors
@@ -32,8 +33,8 @@ def write_model(model: Model, path: Path) -> None:
         partial.write_bytes(safetensors.numpy.save(state, {_KEY: json.dumps(header)}))
 
 
-def load_model(path: Path, config: Config | None = None) -> Model:
-    """Open a model. A `config` replaces the saved one, if it gives the same features to the same binder."""
+def load_model(path: Path, adjust: Callable[[Config], Config] = lambda saved: saved) -> Model:
+    """Open a model. Its settings can be adjusted, as long as they give the same features to the same binder."""
     if not path.is_file():
         raise UserError(f"there is no model file at {path}")
     if path.stat().st_size > MAX_BYTES:
@@ -53,9 +54,8 @@ def load_model(path: Path, config: Config | None = None) -> Model:
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError, AttributeError):
         raise UserError(f"{path} is damaged, or is not a model file") from None
     saved = validate(content["config"], str(path))
-    if config is not None:
-        check_compatible(saved, config, str(path))
-    model = Model(saved if config is None else config.model_copy(update={"seed": saved.seed}))
+    check_compatible(saved, config := adjust(saved), str(path))
+    model = Model(config.model_copy(update={"seed": saved.seed}))
     try:
         model.restore(state)
         model.names = {int(class_id): str(name) for class_id, name in content["names"]}

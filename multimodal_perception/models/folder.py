@@ -40,7 +40,7 @@ class ModelFolder:
         return file
 
     def load(self, name: str, config: Config) -> Model:
-        return load_model(self.file(name), config)
+        return load_model(self.file(name), lambda _: config)
 
     def save(self, model: Model, name: str = "") -> Path:
         """Only the autosave is overwritten. An older model of any other name is kept."""

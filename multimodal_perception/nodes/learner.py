@@ -107,7 +107,7 @@ class Learner:
     def _first_model(self) -> Model:
         settings = self._config.model
         if settings.initial:
-            model = load_model(Path(settings.initial).expanduser(), self._config)
+            model = load_model(Path(settings.initial).expanduser(), lambda _: self._config)
             if settings.autosave:
                 self._folder.set_aside()
             return model

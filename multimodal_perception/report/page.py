@@ -13,6 +13,7 @@ import numpy as np
 import soundfile
 from sklearn.decomposition import PCA
 from sklearn.manifold import TSNE
+from threadpoolctl import threadpool_limits
 
 from multimodal_perception.binders import UNKNOWN, Observation
 from multimodal_perception.errors import UserError
@@ -39,6 +40,8 @@ def write_report(model: Model, path: Path, scores: Scores | None = None) -> None
         examples = _examples(model, remembered, media)
         if sum(map(len, media.files)) < _MOST_BYTES:
             break
+    with threadpool_limits(1):  # Threads gain little on so few points, and cost much when the cores are busy.
+        points = _map(model, remembered)
     colours = {class_id: _colour(index) for index, class_id in enumerate(shown)}
     templates = jinja2.FileSystemLoader(Path(__file__).with_name("templates"))
     page = jinja2.Environment(loader=templates, autoescape=True, trim_blocks=True, lstrip_blocks=True).get_template(
@@ -51,7 +54,7 @@ def write_report(model: Model, path: Path, scores: Scores | None = None) -> None
         examples=examples,
         files=list(media.files),
         colours=colours,
-        map=_map(model, remembered),
+        map=points,
         growth=_growth(model),
         scores=scores,
     )

@@ -96,11 +96,11 @@ def test_percepts_resume_after_loss_and_a_partition(workstation, lab, taught):
         played = 0
 
         def play_until(condition):
-            """In real time. DDS may take many seconds to repair a loss."""
+            """In real time."""
             nonlocal played
             while not condition():
                 played += 1
-                assert played < 150
+                assert played < 90
                 lab.play(1)
                 lab.wait(0.75)
             return played
@@ -115,6 +115,7 @@ def test_percepts_resume_after_loss_and_a_partition(workstation, lab, taught):
         wire.loss = 0.05
         play_until(lambda: any(each.start > healed and each.observed == list(SENSES) for each in lab.percepts))
     print(f"first percept at {first} s; healed at {healed} s; whole again at {played} s; {wire.lost} packets lost")
+    print([(round(each.start), each.observed) for each in lab.percepts])
     assert load_model(autosave).concepts().keys() == load_model(taught).concepts().keys()
     assert load_model(autosave).history.episodes >= 120 + len(lab.percepts)
 
