@@ -102,6 +102,16 @@ def test_a_shuffled_sense_learns_nothing_and_spoils_nothing():
     assert abs(ari(binder, world, "c")) < 0.02
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_twins_learn_from_a_sense_that_is_often_wrong(seed):
+    world = World(6, seed)
+    things = world.things(300)[0]
+    for thing, other in zip(things, world.things(300)[0], strict=True):
+        thing["b"] = np.resize(thing["a"], 20)
+        thing["c"] = (other if world.random.random() < 0.25 else thing)["c"]
+    assert ari(taught(things), world, "a") > 0.95
+
+
 def test_old_concepts_keep_their_ids_when_memory_is_full():
     world = World(5)
     binder = taught([world.thing(index % 3) for index in range(100)], memory=100)

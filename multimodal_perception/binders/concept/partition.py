@@ -72,12 +72,17 @@ def _opinion(view: View, lesson: Tensor, places: Tensor, prior: Tensor) -> Tenso
 
 
 def _lesson(jury: Jury, pupil: int, opinions: Sequence[Tensor], members: Tensor, prior: Tensor) -> Tensor:
-    """What the independent senses expect. Taught by the labels, twins would keep a whole style in the wrong concept."""
+    """Half the labels, and half what the independent senses expect.
+
+    By the labels alone, twins keep a whole style in the wrong concept. By an unreliable teacher alone, the largest
+    concept swallows the rest.
+    """
     teachers = [one + other - pupil for one, other in jury.pairs if pupil in (one, other)]
     if not teachers:
         return members
     present = torch.stack([jury.views[each].present for each in teachers]).any(dim=0)
-    return torch.where(present[:, None], combine([opinions[each] for each in teachers], prior), members)
+    expected = combine([opinions[each] for each in teachers], prior)
+    return torch.where(present[:, None], (members + expected) / 2, members)
 
 
 def _split(jury: Jury, labels: Tensor, most: int) -> Tensor:
