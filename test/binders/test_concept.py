@@ -28,7 +28,7 @@ def ari(binder, world, senses="abc"):
     )
 
 
-@pytest.mark.parametrize("classes", [1, 2, 7, 20])
+@pytest.mark.parametrize("classes", [1, 2, 7, 20, 50])
 def test_it_finds_the_number_of_classes(classes):
     world = World(classes)
     binder = taught(world.things(max(20 * classes, 100))[0])

@@ -14,6 +14,7 @@ from multimodal_perception.binders.evidence import calibrate, combine, opinion
 
 _PASSES = 3
 _YOUNG = 6
+_TRUST = 0.8  # In an episode's present label.
 _HYSTERESIS = 0.1  # A boundary must weaken this much before it goes, so that concepts do not flicker.
 
 
@@ -72,17 +73,17 @@ def _opinion(view: View, lesson: Tensor, places: Tensor, prior: Tensor) -> Tenso
 
 
 def _lesson(jury: Jury, pupil: int, opinions: Sequence[Tensor], members: Tensor, prior: Tensor) -> Tensor:
-    """Half the labels, and half what the independent senses expect.
+    """The labels, as far as the independent senses do not contradict them.
 
-    By the labels alone, twins keep a whole style in the wrong concept. By an unreliable teacher alone, the largest
-    concept swallows the rest.
+    By the labels alone, twins keep a whole style in the wrong concept. By an unsure teacher alone, the largest concept
+    swallows the rest.
     """
     teachers = [one + other - pupil for one, other in jury.pairs if pupil in (one, other)]
     if not teachers:
         return members
     present = torch.stack([jury.views[each].present for each in teachers]).any(dim=0)
-    expected = combine([opinions[each] for each in teachers], prior)
-    return torch.where(present[:, None], (members + expected) / 2, members)
+    labelled = _TRUST * members + (1 - _TRUST) * prior
+    return torch.where(present[:, None], combine([labelled, *(opinions[each] for each in teachers)], prior), members)
 
 
 def _split(jury: Jury, labels: Tensor, most: int) -> Tensor:
@@ -111,21 +112,21 @@ def _grow(jury: Jury, labels: Tensor, most: int) -> Tensor:
 
 
 def _merge(jury: Jury, labels: Tensor) -> Tensor:
-    """Test each concept against those that some sense confuses it with most, and remove the weakest boundary."""
-    margins: dict[tuple[int, int], float] = {}
-    while len(labels.unique()) > 1:
-        ids, places, _ = tally(labels)
-        members = one_hot(places).float()
-        for view in jury.views:
-            confusion = (members.T @ view.held_out(members)).fill_diagonal_(-torch.inf)
-            for one, other in zip(ids.tolist(), ids[confusion.argmax(dim=1)].tolist(), strict=True):
-                pair = (min(one, other), max(one, other))
-                if pair not in margins:
-                    rows = torch.nonzero((labels == one) | (labels == other))[:, 0]
-                    margins[pair] = float(jury.hearing(rows).margins(labels[rows, None] == one))
-        kept, gone = min(margins, key=margins.__getitem__)
-        if margins[kept, gone] > -_HYSTERESIS:
-            break
-        labels = labels.masked_fill(labels == gone, kept)
-        margins = {pair: value for pair, value in margins.items() if not {kept, gone} & set(pair)}
+    """Test each concept against those that some sense confuses it with most, and remove the weakest boundaries.
+
+    A concept is in one merge at a time. A mixture is hard to tell from anything, and would swallow its neighbours.
+    """
+    ids, places, _ = tally(labels)
+    members, margins = one_hot(places).float(), {}
+    for view in jury.views:
+        confusion = (members.T @ view.held_out(members)).fill_diagonal_(-torch.inf)
+        for pair in zip(ids.tolist(), ids[confusion.argmax(dim=1)].tolist(), strict=True):
+            one, other = sorted(pair)
+            if one != other and (one, other) not in margins:
+                rows = torch.nonzero((labels == one) | (labels == other))[:, 0]
+                margins[one, other] = float(jury.hearing(rows).margins(labels[rows, None] == one))
+    merged: set[int] = set()
+    for kept, gone in sorted(margins, key=margins.__getitem__):
+        if margins[kept, gone] <= -_HYSTERESIS and not merged & {kept, gone}:
+            labels, merged = labels.masked_fill(labels == gone, kept), merged | {kept, gone}
     return labels
