@@ -33,7 +33,7 @@ COMMAND = Path(sys.executable).with_name("multimodal-perception")
 IDLE = [sys.executable, str(Path(__file__).with_name("idle_node.py"))]
 CONFIG, HEADER = load_config(), "std_msgs/msg/Header"
 INPUTS = [[sense.MESSAGE_TYPES[0], sense.topic] for sense in CONFIG.senses.values()]
-EPISODES, SPEED = 100, 10
+SPEED = 10
 
 
 class Robot:
@@ -68,21 +68,21 @@ def lesson(data: Path, count: int) -> Iterator[tuple[str, int, Sample]]:
     return perform(exercises(load_material(data, "test"), count, 7), 7)
 
 
-def closing_samples(data: Path) -> set[int]:
+def closing_samples(data: Path, episodes: int) -> set[int]:
     """The samples after which the cutter closes an episode."""
     senses = build_senses(CONFIG)
     streams, cutter = (
         {name: Stream(name, senses[name], CONFIG.episodes) for name in senses},
         Cutter(senses, CONFIG.episodes),
     )
-    samples = enumerate(lesson(data, EPISODES))
+    samples = enumerate(lesson(data, episodes))
     return {at for at, (name, _, sample) in samples if any([cutter.add(track) for track in streams[name].add(sample)])}  # noqa: C419
 
 
-def delays(robot: Robot, data: Path, closing: set[int]) -> np.ndarray:
+def delays(robot: Robot, data: Path, episodes: int, closing: set[int]) -> np.ndarray:
     """The lesson is played fast, but at its own pace for the moments before each close."""
     found, due, last = [], time.monotonic(), SECOND
-    for at, (name, arrival, sample) in enumerate(lesson(data, EPISODES)):
+    for at, (name, arrival, sample) in enumerate(lesson(data, episodes)):
         message, near = to_message(build, sample, sample.stamp), any(at + ahead in closing for ahead in range(10))
         due, last = due + (arrival - last) / SECOND / (1 if near else SPEED), arrival
         time.sleep(max(due - time.monotonic(), 0.005 * near))
@@ -96,8 +96,8 @@ def delays(robot: Robot, data: Path, closing: set[int]) -> np.ndarray:
     return 1000 * np.array(found)
 
 
-def latency(robot: Robot, data: Path, out: Path, models: list[str]) -> None:
-    closing, rows = closing_samples(data), []
+def latency(robot: Robot, data: Path, out: Path, models: list[str], episodes: int) -> None:
+    closing, rows = closing_samples(data, episodes), []
     relays = [*([*IDLE, *each, "first_hop"] for each in INPUTS), [*IDLE, HEADER, "first_hop", "second_hop"]]
     graphs = {"Relays": relays}
     for binder, classes in (each.split(":") for each in models):
@@ -105,7 +105,7 @@ def latency(robot: Robot, data: Path, out: Path, models: list[str]) -> None:
         graphs |= {f"{binder}, {classes}, frozen": [[*ours, "--frozen"]], f"{binder}, {classes}, learning": [ours]}
     for title, commands in graphs.items():
         with robot.heard_by(*commands):
-            found = delays(robot, data, closing)
+            found = delays(robot, data, episodes, closing)
         rows.append(
             [title, len(found), *(f"{np.percentile(found, share, method='lower'):.1f}" for share in (50, 99, 100))]
         )
@@ -172,6 +172,7 @@ def main() -> None:
     parser = arguments(__doc__, seeds=1)
     parser.add_argument("--only", nargs="*", default=["latency", "cpu", "soak"])
     parser.add_argument("--models", nargs="*", default=["concept:10", "concept:100", "gated:10", "gwr:10"])
+    parser.add_argument("--episodes", type=int, default=100)
     parser.add_argument("--hours", type=float, default=8)
     given = parser.parse_args()
     with private_domain() as domain:
@@ -179,7 +180,7 @@ def main() -> None:
         rclpy.init()
         robot = Robot()
         if "latency" in given.only:
-            latency(robot, given.data, given.out, given.models)
+            latency(robot, given.data, given.out, given.models, given.episodes)
         if "cpu" in given.only:
             sense_cpu(robot, given.data)
         if "soak" in given.only:
