@@ -39,9 +39,9 @@ class Lab:
         }
         self.samples = perform(exercises(load_material(None), 50, 5), 5)
 
-    def listen(self, type_name, topic, keep=lambda message: message):
+    def listen(self, type_name, topic, keep=lambda message: message, qos=500):
         heard = []
-        self.node.create_subscription(ros_type(type_name), topic, lambda message: heard.append(keep(message)), 500)
+        self.node.create_subscription(ros_type(type_name), topic, lambda message: heard.append(keep(message)), qos)
         return heard
 
     def until(self, condition, seconds=60):

@@ -14,6 +14,7 @@ from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.clock import Clock, ClockType
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
 from threadpoolctl import threadpool_limits
 
@@ -24,6 +25,8 @@ from multimodal_perception.nodes.interface import TOPICS
 from multimodal_perception.nodes.messages import ros_type
 from multimodal_perception.settings import DEFAULT_PRESET, facts, flatten, load_config, override
 
+# Two nodes can take seconds to discover each other, and the monitor must not miss the first percepts.
+KEPT_PERCEPTS = QoSProfile(depth=500, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _BATCH = 100
 _TO_LEAVE = 10  # Seconds.
 
@@ -60,8 +63,8 @@ class ConfiguredNode(Node):
         descriptor = ParameterDescriptor(description=description.strip(), read_only=True, dynamic_typing=value is None)
         self.declare_parameter(key, value, descriptor, ignore_override=True)
 
-    def advertise(self, topic: str, depth: int) -> Any:
-        return self.create_publisher(ros_type(TOPICS[topic].type), topic, depth)
+    def advertise(self, topic: str, qos: Any) -> Any:
+        return self.create_publisher(ros_type(TOPICS[topic].type), topic, qos)
 
     def listen(self, topic: str, callback: Callable[[Any], None], qos: Any) -> None:
         def receive(message: Any) -> None:

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, TypeAlias
 
 import torch
 from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.duration import Duration
 from rclpy.lifecycle import LifecycleNodeMixin, TransitionCallbackReturn
 from rclpy.qos import qos_profile_sensor_data
 from rclpy.task import Future
@@ -17,7 +18,7 @@ from multimodal_perception.binders import Observation
 from multimodal_perception.episodes import Cutter, Episode
 from multimodal_perception.errors import BadMessage, UserError
 from multimodal_perception.models import ModelFolder
-from multimodal_perception.nodes.base import ConfiguredNode, spin
+from multimodal_perception.nodes.base import KEPT_PERCEPTS, ConfiguredNode, spin
 from multimodal_perception.nodes.features import to_track
 from multimodal_perception.nodes.interface import MERGE, PROGRESS, SERVICES
 from multimodal_perception.nodes.learner import Learner
@@ -52,7 +53,7 @@ class BindingNode(LifecycleNodeMixin, ConfiguredNode):
         if advice := learner.model.advice():
             self.warn_once(advice)
 
-        self._percepts = self.advertise("percept", 500)
+        self._percepts = self.advertise("percept", KEPT_PERCEPTS)
         self._merges = self.advertise("merges", 100)
         self._progress = self.advertise("progress", 10)
         self._panel = self.advertise("panel", 2)
@@ -100,6 +101,7 @@ class BindingNode(LifecycleNodeMixin, ConfiguredNode):
     def close(self) -> None:
         self._bind(self._cutter.flush())
         self._learner.close()
+        self._percepts.wait_for_all_acked(Duration(seconds=1))
 
     def _folder(self) -> Path:
         home = Path(os.environ.get("ROS_HOME", "~/.ros"), "multimodal_perception", self.get_namespace().strip("/"))

@@ -15,7 +15,7 @@ _MSG, _SRV, _TRIGGER = "multimodal_perception/msg", "multimodal_perception/srv",
 FEATURES, PROGRESS, MERGE = f"{_MSG}/Features", f"{_MSG}/Progress", f"{_MSG}/Merge"
 
 TOPICS = {
-    "percept": Endpoint(PERCEPT, "Once for each episode."),
+    "percept": Endpoint(PERCEPT, "Once for each episode. A transient-local subscriber also gets the last 500."),
     "merges": Endpoint(MERGE, "When a concept's id is retired."),
     "panel": Endpoint(IMAGE, "A picture of the latest episode, drawn only while someone subscribes."),
     "/diagnostics": Endpoint("diagnostic_msgs/msg/DiagnosticArray", "Each node's health, every second of wall time."),

@@ -11,6 +11,7 @@ from lab import MODEL_FILE, SENSES, TRIGGER
 from support import COMMAND, ROOT, cli, running
 
 from multimodal_perception.models import load_model
+from multimodal_perception.nodes.base import KEPT_PERCEPTS
 from multimodal_perception.nodes.messages import build
 
 
@@ -26,6 +27,8 @@ def test_a_session_with_the_robot(lab, taught):
         lab.until(lambda: lab.percepts and all(imagined.values()))
         percept = lab.percepts[0]
         assert (percept.observed, percept.class_id >= 0) == (["joints", "vision", "audio"], True)
+        latecomer = lab.listen("multimodal_perception/msg/Percept", "percept", qos=KEPT_PERCEPTS)
+        lab.until(lambda: latecomer[:1] == [percept])
         assert imagined["joints"][0].joint_names == list(SENSES["joints"].names)
         assert np.ptp(imagined["vision"][0].data) > 100
         assert np.ptp(imagined["audio"][0].samples) > 0.5
