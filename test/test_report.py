@@ -8,7 +8,7 @@ from selenium import webdriver
 from selenium.webdriver.common.keys import Keys
 from support import NAMES, cli
 
-from multimodal_perception.binders.concept import binder as concept_binder
+from multimodal_perception.binders.concept import binder, knowledge
 from multimodal_perception.episodes import Episode
 from multimodal_perception.models import Model, load_model, save_model
 from multimodal_perception.report.page import write_report
@@ -71,8 +71,8 @@ def test_a_person_can_see_hear_and_walk_the_concepts(browser, taught, lesson, tm
 def test_the_report_of_a_hundred_concepts_is_under_20_mb(taught, tmp_path, monkeypatch):
     """The concepts are given, not learned: each is a remembered episode with noise."""
     source, random = load_model(taught), np.random.default_rng(0)
-    monkeypatch.setattr(concept_binder, "_SCHEDULE", [(np.inf, 600)])
-    monkeypatch.setattr(concept_binder, "revise", lambda views, labels, *_: labels.new_tensor(np.arange(600) // 6))
+    monkeypatch.setattr(binder, "_SCHEDULE", [(np.inf, 600, 0)])
+    monkeypatch.setattr(knowledge, "revise", lambda views, labels, *_: labels.new_tensor(np.arange(600) // 6))
     model = Model(source.config)
     for _, features in source.binder.remembered()[:100]:
         for _ in range(6):
