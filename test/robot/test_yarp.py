@@ -180,11 +180,19 @@ def test_bayer_comes_in_colour_and_the_microphone_starts_only_when_asked(robot, 
     assert heard["vision"][-1].encoding == "bayer_grbg8"
     assert (pixels == (0, 255, 0)).all(axis=2).sum() > 400
 
+    robot.processes["first bridge"] = robot.processes["bridge"]
+    robot.bridge()
+    lab.until(lambda: any("another bridge" in status.message for status in lab.statuses("bridge")))
+
 
 def test_full_rates_and_restarts(robot, lab):
     heard = arrivals(lab)
-    robot.start_all()
+    robot.start("server")
     bridge = robot.bridge()
+    # Our port is the first, so a restarted name server would give its number to a device.
+    lab.until(lambda: "percept:o" in robot.yarp("name list"))
+    for name in TOPICS:
+        robot.start(name)
     lab.until(lambda: all(heard.values()))
     lab.wait(2)
 
@@ -222,6 +230,8 @@ def test_full_rates_and_restarts(robot, lab):
     lab.until(lambda: all(times[-1] > restarted + 1 for times in heard.values()), seconds=5)
     lab.until(lambda: "/multimodal_perception/robot/percept:o" in robot.yarp("name list"), seconds=5)
     assert bridge.poll() is None
+    ours = re.findall(r"/multimodal_perception\S* ip 127.0.0.1 port (\d+)", robot.yarp("name list"))
+    assert min(map(int, ours)) > 20000
 
 
 def test_a_hung_bridge_does_not_stall_the_microphone(robot, lab, tmp_path):

@@ -1,5 +1,6 @@
 """One of the robot's ports, read on a thread of its own, and connected again whenever it falls silent."""
 
+import socket
 import threading
 import time
 from collections.abc import Callable
@@ -14,6 +15,16 @@ from multimodal_perception.signals.samples import nanoseconds
 
 NO_SERVER = "the YARP name server does not answer; start yarpserver, or point `yarp conf` at it"
 _SILENCE, _RETRY = 2.0, 0.3  # Seconds. A frozen or killed source can look connected, so we go by the age of its data.
+
+
+def open_port(port: Any, name: str) -> bool:
+    """On a socket of the system's choice, unless another program answers to the name.
+
+    A restarted name server gives out its own numbers again, and a device that got one of ours could not start.
+    """
+    with socket.create_server(("", 0)) as free:
+        contact = yarp.Contact(name, "tcp", "", free.getsockname()[1])
+    return not yarp.Network.exists(name, style()) and port.open(contact)
 
 
 class Link:
@@ -54,7 +65,7 @@ class Link:
             return f"there is no port {source}; start its device, or correct the sense's `port` by `yarp name list`"
         port = self.reader.make_port()
         port.setStrict()
-        if not port.open(self._local):
+        if not open_port(port, self._local):
             return f"cannot open {self._local}; if another bridge is running, give this one a namespace"
         try:
             if not yarp.Network.connect(source, self._local, style(self.reader.carrier)):

@@ -7,7 +7,7 @@ import yarp
 
 from multimodal_perception.errors import UserError
 from multimodal_perception.nodes.base import ConfiguredNode, spin
-from multimodal_perception.nodes.bridge.link import Link
+from multimodal_perception.nodes.bridge.link import Link, open_port
 from multimodal_perception.nodes.bridge.readers import READERS
 from multimodal_perception.nodes.messages import ros_type
 from multimodal_perception.signals.percept import PERCEPT, Percept
@@ -90,7 +90,7 @@ class _PerceptPort:
             if not yarp.Network.checkNetwork(1.0):
                 continue
             if not self._opened:
-                self._opened = self._port.open(self._name)
+                self._opened = open_port(self._port, self._name)
             elif not yarp.Network.queryName(self._name).isValid():
                 yarp.Network.registerContact(self._port.where())
 
