@@ -155,9 +155,11 @@ def paired_by_class(pictures: Sequence[Path], sounds: Sequence[Path], seed: int)
 
 def pretrained_codes(files: Sequence[Path], out: Path) -> dict[Path, Array]:
     """Each picture's or sound's code under the `natural` preset. They are kept for the next run."""
-    kept, codes = out / "pretrained.npz", _kept_codes(out / "pretrained.npz")
+    config = load_config("natural")
+    kept = out / f"{'+'.join(Path(str(sense.encoder)).name for sense in config.senses.values())}.npz"
+    codes = _kept_codes(kept)
     if new := [file for file in files if str(file) not in codes]:
-        model = Model(load_config("natural"))
+        model = Model(config)
         for file in new:
             if file.suffix in SOUND_SUFFIXES:
                 codes[str(file)] = model.codecs["audio"].encode(model.senses["audio"].whole(read_sound(file)))
