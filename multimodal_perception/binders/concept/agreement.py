@@ -26,7 +26,7 @@ _NEIGHBOURS = 5
 _TWINS, _MORE_ALIKE = 0.0, 0.2
 _SAMPLE = 400
 # The correlation that a boundary needs from independent senses and from twins, and the allowance for luck.
-_ENOUGH, _ENOUGH_FROM_TWINS, _LUCK = 0.4, 0.9, 1.6
+_ENOUGH, _ENOUGH_FROM_TWINS, _LUCK = 0.4, 0.91, 1.6
 # A sense that cannot tell what a rare kind is can still tell that it is not the common one. This is what that is worth.
 _DENIAL = 0.35
 _ROUNDS = 8
