@@ -13,4 +13,4 @@ senses:
     range: 70
     steps: 400
     fit: pad
-    encoder: openai/whisper-base
+    encoder: openai/whisper-tiny
