@@ -87,8 +87,10 @@ def test_arrays_and_files_give_the_same_percepts(things, things_model):
 def test_what_is_imagined_is_perceived_as_itself(taught):
     robot = Perception.load(taught)
     for concept in robot.concepts():
-        motion = robot.imagine(concept.name)["joints"]
+        imagined = robot.imagine(concept.name)
+        motion = imagined["joints"]
         assert robot.perceive(joints=(motion.positions, 1 / motion.times[1])).class_id == concept.id
+        assert robot.perceive(vision=imagined["vision"]).class_id == concept.id
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from multimodal_perception.signals.decoding import to_picture
 from multimodal_perception.signals.samples import SECOND, Array, Picture, nanoseconds
 
 _WORKING_SIDE = 320
+_SMALLEST_VIEW = 120  # A smaller picture is no camera's view, but a drawing that has been cut out.
 _THUMBNAIL_SCALE = 4
 _CHANGE_LEVEL, _CHANGED_VALUES = 16, 3
 _FRESH = nanoseconds(0.5)
@@ -48,9 +49,11 @@ class VisionSense(Sense):
 
     def whole(self, signal: Picture) -> Array | None:
         """As if the camera had rested on it."""
-        tracker = self.tracker(_SCENERY)
+        tracker, pixels = self.tracker(_SCENERY), signal.pixels
+        if self.settings.mode == "whiteboard" and max(pixels.shape) < _SMALLEST_VIEW:
+            pixels = _on_a_board(pixels)
         for stamp in (0, _SNAPSHOT):
-            tracker.add(Picture(stamp, signal.pixels))
+            tracker.add(Picture(stamp, pixels))
         return tracker.rows[-1] if tracker.rows else None
 
     def planes(self, features: Array) -> Array:
@@ -145,6 +148,14 @@ class _InkTracker(_SceneTracker):
             self._covered_since = self._still_since
         else:
             self._settle(happened=self._board.read(image))
+
+
+def _on_a_board(cut_out: Array) -> Array:
+    """With room around it, its strokes are neither as thick as a hand nor reach in from outside like a pen."""
+    scale, room = _WORKING_SIDE / 4 / max(cut_out.shape), 3 * _WORKING_SIDE // 8
+    drawing = cv2.resize(cut_out, [max(round(side * scale), 1) for side in cut_out.shape[1::-1]])
+    paper = np.percentile(cut_out, 75, axis=(0, 1))
+    return cv2.copyMakeBorder(drawing, room, room, room, room, cv2.BORDER_CONSTANT, value=paper.tolist())
 
 
 def _shrunk(image: Array, factor: float) -> Array:

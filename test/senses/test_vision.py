@@ -48,6 +48,16 @@ def test_ink_of_any_colour_is_found_anywhere(colour, at, level, size):
     assert correlation(features, plain()) > 0.85
 
 
+@given(st.integers(20, 110), st.integers(0, 12))
+def test_a_small_cut_out_drawing_is_all_ink(side, margin):
+    """Its strokes are thick for its size, and may touch its edges."""
+    whole = inked(board())
+    cut_out = whole[58 - margin : 143 + margin, 98 - margin : 163 + margin]
+    small = cv2.resize(cut_out, (side * cut_out.shape[1] // len(cut_out), side), interpolation=cv2.INTER_AREA)
+    sense = seen().sense
+    assert correlation(sense.whole(Picture(0, small)), sense.whole(Picture(0, whole))) > 0.8
+
+
 def test_the_picture_waits_for_the_hand_to_leave_and_a_wipe_is_no_episode():
     ink = inked(board())
     found = seen(board(), with_hand(board()), with_hand(ink), ink, ink, with_hand(ink), board(), noise=4)
