@@ -152,6 +152,7 @@ def sense_cpu(robot: Robot, data: Path) -> None:
 
 
 def soak(data: Path, hours: float) -> None:
+    """Growth is that of anonymous memory: the kernel may drop the libraries' idle pages, which would hide a leak."""
     episodes, sizes = round(hours * 3600 / 5.5), []
     command = [COMMAND, "run", "--source", "sim", "--rate", "0", "--data", data, "--episodes", str(episodes)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
@@ -161,11 +162,13 @@ def soak(data: Path, hours: float) -> None:
                 nodes = [
                     each for each in [process.pid, *ids] if "player" not in Path(f"/proc/{each}/cmdline").read_text()
                 ]
-                sizes.append(sum(int(Path(f"/proc/{each}/statm").read_text().split()[1]) for each in nodes) / 256)
-                print(f"{sizes[-1]:.0f} MB at {line}", end="", file=sys.stderr, flush=True)
-    middle, end = np.median(sizes[len(sizes) // 2 - 4 : len(sizes) // 2 + 4]), np.median(sizes[-8:])
-    row = [hours, f"{max(sizes):.0f}", f"{middle:.0f}", f"{end:.0f}", f"{end / middle - 1:+.1%}"]
-    table(["Simulated hours", "Most resident MB", "Half-way", "At the end", "Growth"], [row])
+                resident, of_files = sum(np.loadtxt(f"/proc/{each}/statm")[1:3] for each in nodes) / 256
+                sizes.append((resident, resident - of_files))
+                print(f"{resident:.0f} MB at {line}", end="", file=sys.stderr, flush=True)
+    resident, own = np.array(sizes).T
+    middle, end = np.median(own[len(own) // 2 - 4 : len(own) // 2 + 4]), np.median(own[-8:])
+    row = [hours, f"{resident.max():.0f}", f"{middle:.0f}", f"{end:.0f}", f"{end / middle - 1:+.1%}"]
+    table(["Simulated hours", "Most resident MB", "Anonymous, half-way", "At the end", "Growth"], [row])
 
 
 def main() -> None:
