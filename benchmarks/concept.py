@@ -26,6 +26,7 @@ ABLATIONS = [
     ("Young concepts keep their episodes", (partition, "_YOUNG", 0), cases.rare),
     ("Other voices", (encoders, "other_voices", lambda levels: [levels]), cases.each_speaker_held_out),
     ("A clear word is not strange", (readout, "_EXCUSE", 0.0), cases.new_speakers),
+    ("More is asked of a split", (partition, "_SEARCHED", 0.0), cases.animals),
     ("Merging", (partition, "_merge", lambda jury, labels: labels), cases.one_after_another),
     ("Senses teach one another", (partition, "_reassign", lambda jury, labels: labels), cases.wrong_words),
     ("The test for a lone boundary", (agreement, "_BROADLY_DEPENDENT", np.inf), cases.two_classes),

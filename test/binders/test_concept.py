@@ -92,6 +92,20 @@ def test_what_is_private_to_a_sense_makes_no_concept():
     assert len(taught(things).concepts()) == 4
 
 
+def test_styles_that_coincide_by_chance_seldom_split_a_concept():
+    def concepts(seed):
+        random = np.random.default_rng(seed)
+        centres, styles = random.normal(size=(2, 3, 12)), 0.5 * random.normal(size=(2, 16, 12))
+
+        def sensed(sense, label):
+            return centres[sense, label] + styles[sense, random.integers(16)] + 0.1 * random.normal(size=12)
+
+        return len(taught([{"a": sensed(0, index % 3), "b": sensed(1, index % 3)} for index in range(160)]).concepts())
+
+    counts = sorted(map(concepts, range(10)))
+    assert counts[:9] == [3] * 9
+
+
 def test_a_shuffled_sense_learns_nothing_and_spoils_nothing():
     world = World()
     things = [

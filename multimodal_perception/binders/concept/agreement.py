@@ -47,7 +47,7 @@ class Jury:
         independent = [pair for pair, value in pairs.items() if value < min(_TWINS, min(pairs.values()) + _MORE_ALIKE)]
         self.views = [view for view in views if any(view in pair for pair in pairs)]
         self.pairs = [[self.views.index(view) for view in pair] for pair in independent or pairs]
-        self._enough = _ENOUGH if independent else _ENOUGH_FROM_TWINS
+        self.is_independent = bool(independent)
 
     @cached_property
     def _stacks(self) -> tuple[Tensor, Tensor]:
@@ -58,9 +58,8 @@ class Jury:
 
     def hearing(self, rows: Tensor | slice = slice(None)) -> "Hearing":
         bases, present = self._stacks
-        return Hearing(
-            Regression(bases[:, rows]), present[:, rows], torch.tensor(self.pairs), self._enough, self._random
-        )
+        enough = _ENOUGH if self.is_independent else _ENOUGH_FROM_TWINS
+        return Hearing(Regression(bases[:, rows]), present[:, rows], torch.tensor(self.pairs), enough, self._random)
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from multimodal_perception.binders.evidence import calibrate, combine, opinion
 _PASSES = 3
 _YOUNG = 6
 _TRUST = 0.8  # In an episode's present label.
+_SEARCHED = 0.15  # The share of the usual margin that a split needs.
 _HYSTERESIS = 0.1  # A boundary must weaken this much before it goes, so that concepts do not flicker.
 
 
@@ -87,7 +88,12 @@ def _lesson(jury: Jury, pupil: int, opinions: Sequence[Tensor], members: Tensor,
 
 
 def _split(jury: Jury, labels: Tensor, most: int) -> Tensor:
-    labels = labels.clone()
+    """A search can find a boundary that is half a voice and half a style, which independent senses only just draw.
+
+    So the more clearly they draw the present boundaries, the more is asked of a new one.
+    """
+    labels, usual = labels.clone(), jury.hearing().margins(labels[:, None] == labels.unique()).median().clamp(min=0)
+    needed = _SEARCHED * usual if jury.is_independent else 0.0
     for concept in labels.unique():
         rows = torch.nonzero(labels == concept)[:, 0]
         if len(rows) < 2 * MIN_EPISODES or len(labels.unique()) >= most:
@@ -95,7 +101,7 @@ def _split(jury: Jury, labels: Tensor, most: int) -> Tensor:
         hearing = jury.hearing(rows)
         sides = hearing.boundaries()
         margin, best = hearing.margins(sides).max(dim=0)
-        if margin > 0:
+        if margin > needed:
             labels[rows[sides[:, best]]] = labels.max() + 1
     return labels
 
