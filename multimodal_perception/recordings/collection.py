@@ -35,8 +35,11 @@ class Collection:
     @classmethod
     def of_one_episode(cls, files: list[Path]) -> "Collection":
         """Where two senses are of one kind, a file is named after its sense."""
-        for file in (file for file in files if not (file.is_file() and _is_file(file.name))):
-            raise UserError(f"{file} is not a file that ends in one of {', '.join(KINDS)}")
+        for file in files:
+            if not file.is_file():
+                raise UserError(f"there is no file {file}")
+            if not _is_file(file.name):
+                raise UserError(f"{file} does not end in one of {', '.join(KINDS)}")
         collection = cls.__new__(cls)
         named = {file.stem.lower() + " " * index: file for index, file in enumerate(files)}
         collection.path, collection.rows = files[0], [Row(1, str(files[0]), named)]
