@@ -24,7 +24,7 @@ from multimodal_perception.files import replacing
 from multimodal_perception.models.model import Model, modality_of
 from multimodal_perception.recordings.media import SOUND_SUFFIXES, read_picture, read_sound
 from multimodal_perception.senses import Excerpt, build_senses
-from multimodal_perception.senses.whiteboard import Whiteboard
+from multimodal_perception.senses.vision.whiteboard import Whiteboard
 from multimodal_perception.settings import load_config, override
 from multimodal_perception.signals.samples import SECOND, Array, Sound
 from multimodal_perception.simulation.material import Glyph, real_material

@@ -23,13 +23,12 @@ from benchmarks import datasets
 from benchmarks.common import arguments, spread, table
 from multimodal_perception.binders import Modality
 from multimodal_perception.binders.gwr import GwrBinder
-from multimodal_perception.encoders import descriptor_for
 from multimodal_perception.encoders.recurrent import CLIP, RATE, SoundAutoencoder
 from multimodal_perception.models import Model, load_model, save_model
 from multimodal_perception.models.model import modality_of
 from multimodal_perception.recordings.examples import picture_examples, sound_examples
 from multimodal_perception.recordings.media import read_picture, read_sound
-from multimodal_perception.senses.spectra import absolute_level, analysis
+from multimodal_perception.senses.audio.spectra import absolute_level, analysis
 from multimodal_perception.settings import GwrSettings, TrainingSettings, load_config, override
 from multimodal_perception.signals.samples import Array
 
@@ -186,7 +185,7 @@ def report(name: str, runs: list[dict[tuple[str, str], float]]) -> None:
 def intelligibility(data: Path, model: Model) -> None:
     """An SVM that knows only real recordings, on test takes before and after the autoencoder and Griffin-Lim."""
     sense, codec = datasets.SENSES["audio"], model.codecs["audio"]
-    describe, train, test = descriptor_for(sense), spoken(data, False), spoken(data, True)
+    describe, train, test = sense.describe, spoken(data, False), spoken(data, True)
     judge = SVC(C=10).fit([describe(datasets.word_features(path)) for path in train], [path.name[0] for path in train])
     sounds = (codec.render(list(sound_codes(codec, path)))[0] for path in test)
     remade = [describe(sense.whole(replace(s, samples=0.5 * s.samples / np.abs(s.samples).max()))) for s in sounds]

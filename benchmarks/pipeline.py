@@ -9,12 +9,12 @@ from joblib import Parallel, delayed
 from benchmarks.common import arguments, spread, table
 from benchmarks.datasets import Episodes
 from multimodal_perception.episodes import Episode
+from multimodal_perception.evaluation.scores import score
 from multimodal_perception.models import Model
 from multimodal_perception.pipeline import cut_episodes
 from multimodal_perception.recordings.bag import Bag
 from multimodal_perception.recordings.labels import read_labels
 from multimodal_perception.recordings.percepts import Verdict
-from multimodal_perception.report.scores import score
 from multimodal_perception.settings import Config, load_config, override
 from multimodal_perception.simulation.lesson import exercises
 from multimodal_perception.simulation.material import Split

@@ -1,9 +1,9 @@
 import pytest
 
 from multimodal_perception.errors import UserError
+from multimodal_perception.evaluation.scores import score
 from multimodal_perception.recordings.labels import Label, read_labels
 from multimodal_perception.recordings.percepts import Verdict, percept_writer, read_verdicts
-from multimodal_perception.report.scores import score
 from multimodal_perception.signals.percept import Percept
 
 LABELS = [Label(2.0 * index, 2.0 * index + 1, label) for index, label in enumerate("aabb")]

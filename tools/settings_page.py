@@ -3,7 +3,7 @@
 import json
 
 from multimodal_perception.settings import facts, flatten, validate
-from multimodal_perception.settings.schema import SENSE_KINDS
+from multimodal_perception.settings.senses import SENSE_KINDS
 
 INTRODUCTION = """\
 # Settings

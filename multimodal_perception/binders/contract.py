@@ -7,12 +7,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from multimodal_perception.encoders import Encoder
 from multimodal_perception.errors import UserError
 from multimodal_perception.signals.percept import UNKNOWN
 from multimodal_perception.signals.samples import Array
 from multimodal_perception.states import State
 
+Encoder: TypeAlias = Callable[[Array], Array]
 Observation: TypeAlias = Mapping[str, Array]
 """The features of any senses that are present, by name."""
 

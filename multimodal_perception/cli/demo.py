@@ -26,12 +26,12 @@ def demo(
     from multimodal_perception.cli.offline import show_scores
     from multimodal_perception.cli.processes import require_ros
     from multimodal_perception.cli.terminal import console, describe, progress_bar
+    from multimodal_perception.evaluation.scores import score
     from multimodal_perception.graph import NodeSpec
     from multimodal_perception.models import load_model
     from multimodal_perception.recordings.labels import LABELS_FILE, read_labels, write_labels
     from multimodal_perception.recordings.percepts import Verdict
     from multimodal_perception.report.page import write_report
-    from multimodal_perception.report.scores import score
     from multimodal_perception.settings import load_config, override
     from multimodal_perception.simulation.kinematic import labels_of
     from multimodal_perception.simulation.lesson import exercises

@@ -99,12 +99,12 @@ def report(
 ) -> None:
     """Write one self-contained page in which to see and hear what a model has learned."""
     from multimodal_perception.cli.terminal import console
+    from multimodal_perception.evaluation.scores import score
     from multimodal_perception.pipeline import replay
     from multimodal_perception.recordings import open_recording
     from multimodal_perception.recordings.labels import read_labels
     from multimodal_perception.recordings.percepts import Verdict, read_verdicts
     from multimodal_perception.report.page import write_report
-    from multimodal_perception.report.scores import score
 
     if (percepts and not labels) or (labels and labels.is_file() and not percepts):
         raise UserError("scores need --labels RECORDING, or both --labels CSV and --percepts")

@@ -12,7 +12,7 @@ from multimodal_perception.cli import options
 
 if TYPE_CHECKING:
     from multimodal_perception.episodes import Episode
-    from multimodal_perception.report.scores import Scores
+    from multimodal_perception.evaluation.scores import Scores
     from multimodal_perception.signals.samples import Rendering
 
 
@@ -103,9 +103,9 @@ def evaluate(
     as_json: Annotated[bool, Option("--json", help="Print the scores as JSON.")] = False,
 ) -> None:
     """Score percepts against labels."""
+    from multimodal_perception.evaluation.scores import score
     from multimodal_perception.recordings.labels import read_labels
     from multimodal_perception.recordings.percepts import read_verdicts
-    from multimodal_perception.report.scores import score
 
     scores = score(read_verdicts(percepts), read_labels(labels))
     if as_json:

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from multimodal_perception.encoders.trainable import TrainableCodec
 from multimodal_perception.senses import AudioSense
-from multimodal_perception.senses.spectra import absolute_level, absolute_power, analysis
+from multimodal_perception.senses.audio.spectra import absolute_level, absolute_power, analysis
 from multimodal_perception.signals.samples import Array, Rendering, Sound
 
 RATE = 16_000

@@ -7,13 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from multimodal_perception.binders import UNKNOWN, Modality, Observation, build_binder
-from multimodal_perception.encoders import codec_for, descriptor_for, detail_for, variants_for
+from multimodal_perception.encoders import codec_for
 from multimodal_perception.encoders.codec import Codec
 from multimodal_perception.encoders.trainable import TrainableCodec
 from multimodal_perception.episodes import Episode
 from multimodal_perception.errors import UserError
 from multimodal_perception.models.history import History
-from multimodal_perception.senses import VisionSense, build_senses
+from multimodal_perception.senses import build_senses
 from multimodal_perception.settings import Config
 from multimodal_perception.signals.percept import Percept, find_concept
 from multimodal_perception.signals.samples import SECOND, Rendering
@@ -23,9 +23,10 @@ MAX_NAME, MAX_NAMED_EPISODES = 200, 500
 
 
 def modality_of(codec: Codec) -> Modality:
-    sense = codec.sense
-    is_picture = isinstance(sense, VisionSense)
-    return Modality(codec.size, descriptor_for(sense), codec.echo, is_picture, detail_for(sense), variants_for(sense))
+    sense, is_picture = codec.sense, codec.sense.settings.kind == "vision"
+    if type(codec) is not Codec:  # An encoder's codes describe themselves.
+        return Modality(codec.size, echo=codec.echo, is_picture=is_picture)
+    return Modality(codec.size, sense.describe, codec.echo, is_picture, sense.detail, sense.variants)
 
 
 class Model:

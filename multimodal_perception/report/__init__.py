@@ -1,1 +1,1 @@
-"""Scores and pictures of what a model has learned."""
+"""Pictures and pages of what a model has learned."""

@@ -8,7 +8,6 @@ from matplotlib.figure import Figure
 
 from multimodal_perception.files import replacing
 from multimodal_perception.models import Model
-from multimodal_perception.report.drawing import tile
 from multimodal_perception.senses import Sense
 from multimodal_perception.signals.samples import Array
 
@@ -55,4 +54,4 @@ def _save(figure: Figure, path: Path) -> None:
 
 
 def _draw(axes: Axes, sense: Sense, features: Array) -> None:
-    axes.imshow(tile(sense, features), aspect="auto")
+    axes.imshow(sense.draw(features, 160), aspect="auto")

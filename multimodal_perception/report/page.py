@@ -17,15 +17,16 @@ from threadpoolctl import threadpool_limits
 
 from multimodal_perception.binders import UNKNOWN, Observation
 from multimodal_perception.errors import UserError
+from multimodal_perception.evaluation.scores import Scores
 from multimodal_perception.files import replacing
 from multimodal_perception.models import Model
-from multimodal_perception.report.drawing import COLOURS, tile
-from multimodal_perception.report.scores import Scores
 from multimodal_perception.senses import AudioSense
+from multimodal_perception.senses.drawing import COLOURS
 from multimodal_perception.signals.samples import Array
 
 _MOST_CARDS, _MOST_POINTS, _MOST_EXAMPLES = 100, 800, 4
 _MOST_BYTES = 17_000_000  # Of pictures and sounds.
+_SIDE = 160
 _MARK = '<meta name="generator" content="multimodal-perception">'
 
 
@@ -77,7 +78,7 @@ class _Media:
         codec = self._model.codecs[name]
         features = codec.decode(code)
         if (key := (name, features.tobytes())) not in self._views:
-            picture = cv2.cvtColor(tile(codec.sense, features), cv2.COLOR_RGB2BGR)
+            picture = cv2.cvtColor(codec.sense.draw(features, _SIDE), cv2.COLOR_RGB2BGR)
             view = {
                 "picture": self._add(
                     "image/webp", cv2.imencode(".webp", picture, [cv2.IMWRITE_WEBP_QUALITY, 80])[1].tobytes()

@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib import font_manager
 from PIL import Image, ImageDraw, ImageFont
 
-from multimodal_perception.report.drawing import COLOURS, tile
 from multimodal_perception.senses import Sense
+from multimodal_perception.senses.drawing import COLOURS
 from multimodal_perception.signals.percept import Percept
 from multimodal_perception.signals.samples import Array
 
@@ -38,7 +38,7 @@ def draw_panel(
             if not row:
                 _write(pen, left, top - 9, name + " (the odd one)" * odd, 15, _ALARM if odd else _FAINT, _SIDE)
             if name in features:
-                image.paste(Image.fromarray(tile(sense, features[name], _SIDE)), (left, top))
+                image.paste(Image.fromarray(sense.draw(features[name], _SIDE)), (left, top))
             box = (left, top, left + _SIDE - 1, top + _SIDE - 1)
             pen.rectangle(box, None if name in features else _EMPTY, _ALARM if odd else _EMPTY, 3 if odd else 1)
     return np.asarray(image)

@@ -104,3 +104,19 @@ class Sense(ABC):
     @abstractmethod
     def render(self, features: Array) -> Rendering:
         """Features as something that a person can see, hear or plot."""
+
+    @abstractmethod
+    def draw(self, features: Array, side: int) -> Array:
+        """Features as a square RGB picture."""
+
+    @abstractmethod
+    def describe(self, features: Array) -> Array:
+        """A descriptor: a vector in which nearness means likeness. It needs no training."""
+
+    def detail(self, features: Array) -> Array:
+        """What a reconstruction from this sense is led by."""
+        return self.describe(features)
+
+    def variants(self, features: Array) -> list[Array]:
+        """The same happening as it might have come from someone else."""
+        return []

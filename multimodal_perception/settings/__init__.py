@@ -10,15 +10,17 @@ from multimodal_perception.settings.loading import (
     validate,
 )
 from multimodal_perception.settings.schema import (
-    AudioSettings,
     ConceptSettings,
     Config,
     EpisodeSettings,
     GatedSettings,
     GwrSettings,
+    TrainingSettings,
+)
+from multimodal_perception.settings.senses import (
+    AudioSettings,
     JointsSettings,
     SenseSettings,
-    TrainingSettings,
     VectorSettings,
     VisionSettings,
 )

@@ -10,7 +10,8 @@ from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
 from multimodal_perception.errors import UserError
-from multimodal_perception.settings.schema import Config, Section
+from multimodal_perception.settings.schema import Config
+from multimodal_perception.settings.section import Section
 
 DEFAULT_PRESET = "whiteboard"
 PRESETS = {path.stem: path for path in sorted((Path(__file__).parent / "presets").glob("*.yaml"))}

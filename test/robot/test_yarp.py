@@ -13,9 +13,9 @@ import numpy as np
 import pytest
 from support import ROOT, cli
 
+from multimodal_perception.evaluation.scores import score
 from multimodal_perception.recordings import open_recording
 from multimodal_perception.recordings.percepts import Verdict
-from multimodal_perception.report.scores import score
 from multimodal_perception.settings import load_config
 from multimodal_perception.signals.decoding import to_picture
 from multimodal_perception.signals.encoding import AUDIO_CHUNK, IMAGE, JOINT_STATE

@@ -99,7 +99,7 @@ class ConceptBinder(Binder):
     def _learn(self, observation: Observation) -> None:
         episode = self._with_descriptors(observation)
         for name, features in observation.items():
-            if vary := (modality := self.modalities[name]).vary:
+            if (vary := (modality := self.modalities[name]).vary) and vary(features):
                 episode[f"variants/{name}"] = np.array(list(map(modality.describe, vary(features))), np.float32)
         if self._waiting is None:
             self._memory.add(episode, UNKNOWN, self._random())

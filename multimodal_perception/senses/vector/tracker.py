@@ -1,14 +1,11 @@
-"""Touch, force, or any other list of numbers."""
-
-from typing import Any
+"""Tells when some value is off its rest level."""
 
 import numpy as np
 
 from multimodal_perception.errors import BadMessage
-from multimodal_perception.senses.contract import Excerpt, Sense, Span, Tracker
+from multimodal_perception.senses.contract import Span, Tracker
 from multimodal_perception.settings import VectorSettings
-from multimodal_perception.signals.decoding import to_reading
-from multimodal_perception.signals.samples import SECOND, Array, Reading, Trace, nanoseconds, stretch
+from multimodal_perception.signals.samples import SECOND, Reading, nanoseconds
 
 _SETTLING = 20  # Readings from which the rest level and the noise are first taken.
 _MEMORY = 2 * SECOND
@@ -17,42 +14,7 @@ _SIGMAS = 6.0
 _MAX_VALUE = 1e12
 
 
-class VectorSense(Sense):
-    """Features: each value's distance from its rest level at each step, then the duration."""
-
-    settings: VectorSettings
-
-    def __init__(self, settings: VectorSettings) -> None:
-        super().__init__(settings)
-        self.width, self.size = settings.size, settings.steps * settings.size + 1
-
-    def decode(self, message: Any, arrival: int) -> Reading:
-        return to_reading(message, arrival)
-
-    def tracker(self, longest: int) -> Tracker:
-        return _VectorTracker(self.settings, longest)
-
-    def summarise(self, excerpt: Excerpt) -> Array | None:
-        stamps, rows = excerpt.active()
-        return self._features(rows, (stamps[-1] - stamps[0]) / SECOND) if len(rows) else None
-
-    def whole(self, signal: Trace) -> Array:
-        """A single row has no rest level to go by, and is taken as it is."""
-        rows = signal.positions
-        return self._features(rows - rows[0] if len(rows) > 1 else rows, signal.times[-1] - signal.times[0])
-
-    def course(self, features: Array) -> Array:
-        return features[:-1].reshape(-1, self.width)
-
-    def render(self, features: Array) -> Trace:
-        times = np.linspace(0, max(float(features[-1]), 0.01), self.settings.steps)
-        return Trace(tuple(f"value_{index}" for index in range(self.width)), times, self.course(features))
-
-    def _features(self, rows: Array, duration: float) -> Array:
-        return np.append(stretch(rows, self.settings.steps), duration).astype(np.float32)
-
-
-class _VectorTracker(Tracker):
+class VectorTracker(Tracker):
     """Active while some value is off its rest level, which follows drift only between activities."""
 
     def __init__(self, settings: VectorSettings, longest: int) -> None:

@@ -1,69 +1,19 @@
-"""Pictures from a camera: the scene once it has come to rest, whole or as the ink on a board."""
-
-from typing import Any
+"""Tells a changing scene from one at rest."""
 
 import cv2
 import numpy as np
 
 from multimodal_perception.errors import BadMessage
-from multimodal_perception.senses.contract import Excerpt, Sense, Span, Tracker
-from multimodal_perception.senses.whiteboard import Whiteboard
+from multimodal_perception.senses.contract import Span, Tracker
+from multimodal_perception.senses.vision.whiteboard import Whiteboard
 from multimodal_perception.settings import VisionSettings
-from multimodal_perception.signals.decoding import to_picture
 from multimodal_perception.signals.samples import SECOND, Array, Picture, nanoseconds
 
-_WORKING_SIDE = 320
-_SMALLEST_VIEW = 120  # A smaller picture is no camera's view, but a drawing that has been cut out.
+WORKING_SIDE = 320
 _THUMBNAIL_SCALE = 4
 _CHANGE_LEVEL, _CHANGED_VALUES = 16, 3
-_FRESH = nanoseconds(0.5)
-_SNAPSHOT = SECOND  # A frame that comes this long after the last is a snapshot, and is looked at as it is.
-_SCENERY = 5 * SECOND  # What stands still in front of the board for this long, or for a whole episode, is no hand.
-
-
-class VisionSense(Sense):
-    """Features: a small square picture from 0 to 1, of ink or of red, green and blue."""
-
-    settings: VisionSettings
-
-    def __init__(self, settings: VisionSettings) -> None:
-        super().__init__(settings)
-        self._channels = 3 if settings.mode == "frame" else 1
-        self.size = self.width = settings.size**2 * self._channels
-
-    def decode(self, message: Any, arrival: int) -> Picture:
-        return to_picture(message, arrival)
-
-    def tracker(self, longest: int) -> Tracker:
-        kind = _FrameTracker if self.settings.mode == "frame" else _InkTracker
-        return kind(self.settings, longest)
-
-    def summarise(self, excerpt: Excerpt) -> Array | None:
-        moment = excerpt.spans[-1][1] if excerpt.spans else excerpt.end
-        if excerpt.spans and self.settings.mode == "frame":
-            # A thing is shown and then taken away: keep the view that lasted longest.
-            changes = [start for start, _ in excerpt.spans[1:]] + [excerpt.end]
-            _, moment = max((until - end, end) for (_, end), until in zip(excerpt.spans, changes, strict=True))
-        seen = np.flatnonzero((excerpt.stamps <= moment) & (excerpt.stamps >= moment - _FRESH))
-        return excerpt.rows[seen[-1]].copy() if len(seen) else None
-
-    def whole(self, signal: Picture) -> Array | None:
-        """As if the camera had rested on it."""
-        tracker, pixels = self.tracker(_SCENERY), signal.pixels
-        if self.settings.mode == "whiteboard" and max(pixels.shape) < _SMALLEST_VIEW:
-            pixels = _on_a_board(pixels)
-        for stamp in (0, _SNAPSHOT):
-            tracker.add(Picture(stamp, pixels))
-        return tracker.rows[-1] if tracker.rows else None
-
-    def planes(self, features: Array) -> Array:
-        """The picture, as (height, width, channels)."""
-        return features.reshape(self.settings.size, self.settings.size, self._channels)
-
-    def render(self, features: Array) -> Picture:
-        planes = self.planes(features).clip(0, 1)
-        colours = planes if self._channels == 3 else np.repeat(1 - planes, 3, axis=2)
-        return Picture(0, np.round(colours * 255).astype(np.uint8))
+SNAPSHOT = SECOND  # A frame that comes this long after the last is a snapshot, and is looked at as it is.
+SCENERY = 5 * SECOND  # What stands still in front of the board for this long, or for a whole episode, is no hand.
 
 
 class _SceneTracker(Tracker):
@@ -89,9 +39,9 @@ class _SceneTracker(Tracker):
         image = picture.pixels[top:bottom, left:right]
         if min(image.shape[:2]) < 2 * _THUMBNAIL_SCALE:
             raise BadMessage(f"an image region of {right - left}x{bottom - top} pixels is too small to look at")
-        image = _shrunk(image, max(image.shape) / _WORKING_SIDE)
+        image = _shrunk(image, max(image.shape) / WORKING_SIDE)
         thumbnail = _shrunk(_shrunk(image, 2), _THUMBNAIL_SCALE / 2)  # Halving is OpenCV's fast path.
-        snapshot = self._anchor.size > 0 and picture.stamp - self.now >= _SNAPSHOT
+        snapshot = self._anchor.size > 0 and picture.stamp - self.now >= SNAPSHOT
         self.now = picture.stamp
         if thumbnail.shape != self._anchor.shape or _differ(thumbnail, self._anchor):
             self._first_look = not self._anchor.size
@@ -112,7 +62,7 @@ class _SceneTracker(Tracker):
         self.rows.append(row.ravel())
 
 
-class _FrameTracker(_SceneTracker):
+class FrameTracker(_SceneTracker):
     def add(self, sample: Picture) -> None:
         image, rests = self._watch(sample)
         self._keep(cv2.resize(image, (self._settings.size,) * 2, interpolation=cv2.INTER_AREA) / np.float32(255))
@@ -123,7 +73,7 @@ class _FrameTracker(_SceneTracker):
         return None if self._changing_since is None or self._first_look else (self._changing_since, self.now)
 
 
-class _InkTracker(_SceneTracker):
+class InkTracker(_SceneTracker):
     def __init__(self, settings: VisionSettings, longest: int) -> None:
         super().__init__(settings, longest)
         self._board = Whiteboard(settings)
@@ -141,21 +91,13 @@ class _InkTracker(_SceneTracker):
             self._keep(self._board.drawing)
 
     def _look(self, image: Array) -> None:
-        scenery = self.now - self._still_since > _SCENERY or self.now - self.decided() >= self.longest
+        scenery = self.now - self._still_since > SCENERY or self.now - self.decided() >= self.longest
         if self._covered_since == self._still_since and not scenery:
             return
         if self._board.is_covered(image) and not scenery:
             self._covered_since = self._still_since
         else:
             self._settle(happened=self._board.read(image))
-
-
-def _on_a_board(cut_out: Array) -> Array:
-    """With room around it, its strokes are neither as thick as a hand nor reach in from outside like a pen."""
-    scale, room = _WORKING_SIDE / 4 / max(cut_out.shape), 3 * _WORKING_SIDE // 8
-    drawing = cv2.resize(cut_out, [max(round(side * scale), 1) for side in cut_out.shape[1::-1]])
-    paper = np.percentile(cut_out, 75, axis=(0, 1))
-    return cv2.copyMakeBorder(drawing, room, room, room, room, cv2.BORDER_CONSTANT, value=paper.tolist())
 
 
 def _shrunk(image: Array, factor: float) -> Array:

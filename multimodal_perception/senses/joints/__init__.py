@@ -1,0 +1,5 @@
+"""Gestures from joint positions."""
+
+from multimodal_perception.senses.joints.sense import JointsSense
+
+__all__ = ["JointsSense"]

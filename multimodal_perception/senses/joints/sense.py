@@ -1,0 +1,111 @@
+"""A gesture as velocities at a fixed number of steps, and back."""
+
+import math
+from typing import Any
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from multimodal_perception.errors import BadMessage
+from multimodal_perception.senses import drawing
+from multimodal_perception.senses.contract import Excerpt, Sense, Tracker
+from multimodal_perception.senses.joints import descriptor
+from multimodal_perception.senses.joints.tracker import JointsTracker, missing_joints
+from multimodal_perception.settings import JointsSettings
+from multimodal_perception.signals.decoding import to_posture
+from multimodal_perception.signals.samples import SECOND, Array, Motion, Posture, nanoseconds, stretch
+
+_GRID = nanoseconds(0.01)
+
+
+class JointsSense(Sense):
+    """Features: the velocity at each step (radians a gesture); if `placed`, the first posture and the duration."""
+
+    settings: JointsSettings
+
+    def __init__(self, settings: JointsSettings) -> None:
+        super().__init__(settings)
+        self.width = len(settings.names)
+        self.size = settings.steps * self.width + (self.width + 1 if settings.placed else 0)
+
+    def decode(self, message: Any, arrival: int) -> Posture:
+        posture = to_posture(message, arrival)
+        if self.settings.degrees:
+            return Posture(posture.stamp, {name: math.radians(value) for name, value in posture.positions.items()})
+        return posture
+
+    def tracker(self, longest: int) -> Tracker:
+        return JointsTracker(self.settings, longest)
+
+    def summarise(self, excerpt: Excerpt) -> Array | None:
+        stamps, rows = excerpt.active()
+        if len(stamps) < 2:
+            return None
+        elapsed = stamps - stamps[0]
+        grid = np.linspace(0, elapsed[-1], elapsed[-1] // _GRID + 2)
+        path = np.column_stack([np.interp(grid, elapsed, joint) for joint in rows.T])
+        path = gaussian_filter1d(path, sigma=2, axis=0, mode="nearest")
+        if self.settings.trim_reach:
+            path = _without_reach(path)
+        steps = self.settings.steps
+        velocities = np.diff(stretch(path, steps + 1), axis=0) * steps
+        duration = grid[len(path) - 1] / SECOND
+        return np.concatenate([velocities.ravel(), path[0], [duration]])[: self.size].astype(np.float32)
+
+    def whole(self, signal: Motion) -> Array | None:
+        if missing := [name for name in self.settings.names if name not in signal.names]:
+            raise BadMessage(missing_joints(missing, "motion", signal.names))
+        rows = signal.positions[:, [signal.names.index(name) for name in self.settings.names]]
+        stamps = np.round((signal.times - signal.times[0]) * SECOND).astype(np.int64)
+        rows = np.radians(rows) if self.settings.degrees else rows
+        return self.summarise(Excerpt(0, stamps[-1], stamps, rows, [(0, stamps[-1])]))
+
+    def describe(self, features: Array) -> Array:
+        return descriptor.path_shape(self.path(features))
+
+    def detail(self, features: Array) -> Array:
+        return descriptor.footprint(self.path(features))
+
+    def draw(self, features: Array, side: int) -> Array:
+        path = self.path(features)
+        return drawing.curves(path - path.mean(axis=0), side)
+
+    def path(self, features: Array) -> Array:
+        """The posture at each step."""
+        steps = self.settings.steps
+        first = features[steps * self.width : -1] if self.settings.placed else np.zeros(self.width)
+        return np.cumsum(np.vstack([first, features[: steps * self.width].reshape(steps, -1) / steps]), axis=0)
+
+    def render(self, features: Array) -> Motion:
+        path = self.path(features)
+        duration = max(float(features[-1]), 0.01) if self.settings.placed else 1.0
+        return Motion(self.settings.names, np.linspace(0, duration, len(path)), path)
+
+
+def _without_reach(path: Array) -> Array:
+    """Drop the way from a resting pose and the way back. They are alike in every gesture, and larger than any."""
+    first, last = _reach_length(path), len(path) - _reach_length(path[::-1])
+    if first == 0 or last == len(path) or last - first < 10:
+        return path
+    core = path[first:last]
+    reach = min(np.linalg.norm(core[0] - path[0]), np.linalg.norm(core[-1] - path[-1]))
+    extent = np.linalg.norm(np.ptp(core, axis=0))
+    returns = np.linalg.norm(path[-1] - path[0]) < reach / 2
+    if not returns or reach < 1.1 * extent:
+        return path
+    # The arm hovers at both ends of the core.
+    begin, end = (int(np.argmax(np.linalg.norm(way - way[0], axis=1) > 0.03 * extent)) for way in (core, core[::-1]))
+    trimmed = core[max(begin - 2, 0) : len(core) - max(end - 2, 0)]
+    return trimmed if len(trimmed) > 1 else core
+
+
+def _reach_length(path: Array) -> int:
+    """The steps up to the first halt if the way there is fairly direct, and otherwise 0."""
+    speed = np.linalg.norm(np.diff(path, axis=0), axis=1)
+    peak = np.maximum.accumulate(speed)
+    slowest = np.append(np.diff(speed) >= 0, False)
+    halts = np.flatnonzero((speed < 0.2 * peak) & (peak > 0.25 * peak[-1]) & slowest)
+    if not len(halts):
+        return 0
+    halt = int(halts[0])
+    return halt if np.linalg.norm(path[halt] - path[0]) > 0.65 * speed[:halt].sum() else 0

@@ -1,0 +1,5 @@
+"""Pictures from a camera."""
+
+from multimodal_perception.senses.vision.sense import VisionSense
+
+__all__ = ["VisionSense"]
