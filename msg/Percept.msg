@@ -13,13 +13,13 @@ int32 class_id
 # The name it was given, or else "concept_<id>", or "unknown".
 string class_name
 
-# The probability that the concept is right [0, 1].
+# The probability that the concept is right, and not another or none at all [0, 1].
 float32 confidence
 
 # Where the episode lies on the concept's manifold. Empty when unknown.
 float32[] parameters
 
-# How unlike the remembered episodes this one is [0, 1].
+# How unlike the concepts' episodes this one is [0, 1].
 float32 novelty
 
 # How badly the senses disagree [0, 1]. It is 0 for a single sense.

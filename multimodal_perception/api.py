@@ -59,12 +59,17 @@ class Perception:
         return percept
 
     @_one_thread()
+    def teach(self, name: str, /, **signals: Signal) -> Percept:
+        """Say what one episode is: "this is a cup", or "no, that is a mug". No other episode changes its name."""
+        return self._model.teach(name, self._episode(signals))
+
+    @_one_thread()
     def perceive(self, **signals: Signal) -> Percept:
         return self._model.perceive(self._episode(signals))
 
     @_one_thread()
     def reconstruct(self, **signals: Signal) -> dict[str, Rendering]:
-        """Every sense that goes with the given ones. Empty if they are unknown."""
+        """Every sense that goes with the given ones. It is empty only until something has been learned."""
         return self._model.render(self._model.reconstruct(self._episode(signals)))
 
     @_one_thread()
@@ -78,26 +83,26 @@ class Perception:
 
     @_one_thread()
     def finish(self) -> None:
-        """The lesson has ended: do at once the learning that would have waited for more episodes."""
-        self._model.catch_up()
+        """The lesson has ended: complete the training of a `gated` model. The other binders have none left."""
         self._model.finish()
 
     def imagine(self, concept: int | str, parameters: Sequence[float] = ()) -> dict[str, Rendering]:
         """A concept, by id or name, at a point on its manifold or else at its centre."""
-        return self._model.imagine(self._model.find(concept), parameters)
+        return self._model.render(self._model.imagine(concept, parameters))
 
     def concepts(self) -> list[Concept]:
-        return [Concept(each, self._model.name_of(each), count) for each, count in self._model.concepts().items()]
+        catalogue = self._model.catalogue
+        return [Concept(each, catalogue.name_of(each), count) for each, count in catalogue.concepts().items()]
 
     def name(self, concept: int | str, name: str) -> None:
-        self._model.name(self._model.find(concept), name)
+        self._model.teacher.name(concept, name)
 
     def merge(self, concept: int | str, into: int | str) -> None:
-        self._model.merge(self._model.find(concept), self._model.find(into))
+        self._model.teacher.merge(concept, into)
 
     @_one_thread()
     def forget(self, concept: int | str) -> None:
-        self._model.forget(self._model.find(concept))
+        self._model.forget(concept)
 
     def report(self, path: str | Path) -> None:
         """Write the HTML page."""

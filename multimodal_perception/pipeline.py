@@ -38,8 +38,6 @@ def replay(
             yield episode, model.perceive(episode)
             if learn:
                 model.learn(episode)
-    if learn and isinstance(recording, Collection):  # Sorted by name, its last few episodes may be all of one kind.
-        model.catch_up()
 
 
 def cut_episodes(

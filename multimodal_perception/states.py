@@ -1,14 +1,8 @@
-"""Dataclasses of tensors, and networks, to and from the flat arrays of a model file.
+"""The flat arrays of a model file, whose keys are paths."""
 
-Their tensors must be contiguous, as restored ones are: another layout rounds differently.
-"""
+from typing import TypeAlias, TypeVar
 
-from collections.abc import Iterable
-from dataclasses import fields, replace
-from itertools import count, takewhile
-from typing import Any, TypeAlias, TypeVar
-
-import torch
+import numpy as np
 
 from multimodal_perception.signals.samples import Array
 
@@ -24,38 +18,22 @@ def under(prefix: str, state: dict[str, Part]) -> dict[str, Part]:
     return {key.removeprefix(f"{prefix}/"): value for key, value in state.items() if key.startswith(f"{prefix}/")}
 
 
-def listed(prefix: str, states: Iterable[State]) -> State:
-    return {f"{prefix}/{index}/{key}": value for index, state in enumerate(states) for key, value in state.items()}
+def numbered(state: State) -> dict[int, State]:
+    """The parts of a state whose keys begin with a number, in order."""
+    parts: dict[int, State] = {}
+    for key, value in state.items():
+        number, _, rest = key.partition("/")
+        parts.setdefault(int(number), {})[rest] = value
+    return dict(sorted(parts.items()))
 
 
-def unlisted(prefix: str, state: State) -> list[State]:
-    items = under(prefix, state)
-    return list(takewhile(bool, (under(str(index), items) for index in count())))
+def flattened(parts: dict[int, State]) -> State:
+    return {f"{number}/{key}": value for number, part in parts.items() for key, value in part.items()}
 
 
-def state_of(part: Any) -> State:
-    return {field.name: getattr(part, field.name).numpy().copy() for field in fields(part)}
+def as_array(text: str) -> Array:
+    return np.frombuffer(text.encode(), np.uint8)
 
 
-def restored(kind: type[Part], state: State) -> Part:
-    return kind(**{key: torch.tensor(value) for key, value in state.items()})
-
-
-def moved(part: Any, device: str) -> Any:
-    return replace(part, **{field.name: getattr(part, field.name).to(device) for field in fields(part)})
-
-
-def state_of_training(network: torch.nn.Module, optimiser: torch.optim.Optimizer) -> State:
-    tensors = {f"network/{key}": value for key, value in network.state_dict().items()}
-    for index, slots in optimiser.state_dict()["state"].items():
-        tensors |= {f"optimiser/{index}/{slot}": value for slot, value in slots.items()}
-    return {key: value.cpu().numpy().copy() for key, value in tensors.items()}
-
-
-def restore_training(network: torch.nn.Module, optimiser: torch.optim.Optimizer, state: State) -> None:
-    network.load_state_dict({key: torch.tensor(value) for key, value in under("network", state).items()})
-    slots: dict[int, dict[str, torch.Tensor]] = {}
-    for key, value in under("optimiser", state).items():
-        index, slot = key.split("/")
-        slots.setdefault(int(index), {})[slot] = torch.tensor(value)
-    optimiser.load_state_dict(optimiser.state_dict() | {"state": slots})
+def as_text(array: Array) -> str:
+    return array.tobytes().decode()

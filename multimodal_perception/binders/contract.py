@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -19,18 +19,18 @@ Observation: TypeAlias = Mapping[str, Array]
 
 @dataclass(frozen=True)
 class Modality:
-    """All that a binder knows of a sense.
+    """All that a binder knows of a sense. senses/contract.py explains `describe`, `detail`, `variants` and `aspects`.
 
-    `echo` passes a code through the sense's decoder and encoder. `detail` keeps what `describe` leaves out, for
-    reconstructions. `vary` gives the same thing as it might have come from someone else.
+    `echo` passes a code through the sense's decoder and encoder.
     """
 
     size: int
     describe: Encoder = np.asarray
     echo: Encoder = np.asarray
     is_picture: bool = False
-    detail: Encoder | None = None
-    vary: Callable[[Array], list[Array]] | None = None
+    detail: Callable[[Array], Array | None] = lambda features: None
+    variants: Callable[[Array], list[Array]] = lambda features: []
+    aspects: Array | None = None
 
 
 @dataclass(frozen=True)
@@ -45,77 +45,62 @@ class Belief:
     odd_sense: str = ""
 
 
+class Change(NamedTuple):
+    """A concept was born; was split from `other`; or was retired, and `other` took most of its episodes."""
+
+    kind: Literal["born", "split", "retired"]
+    class_id: int
+    other: int = UNKNOWN
+
+
 class Binder(ABC):
     """Perceiving and imagining never change a binder. The same seed and episodes give the same binder."""
 
-    def __init__(self, modalities: Mapping[str, Modality], settings: Any, seed: int, device: str = "cpu") -> None:
-        self.modalities, self.settings, self.seed, self.device = dict(modalities), settings, seed, device
+    def __init__(self, modalities: Mapping[str, Modality], settings: Any, seed: int) -> None:
+        self.modalities, self.settings, self.seed = dict(modalities), settings, seed
 
-    def learn(self, observation: Observation) -> None:
+    @abstractmethod
+    def learn(self, observation: Observation) -> list[Change]:
         """Learn from one episode, at a bounded cost."""
-        self._learn(self._checked(observation))
 
-    def perceive(self, observation: Observation) -> Belief:
-        return self._perceive(self._checked(observation))
+    def finish(self) -> None:  # noqa: B027
+        """The recordings have ended: complete any training that the model cannot do without."""
 
+    @abstractmethod
+    def perceive(self, observation: Observation) -> Belief: ...
+
+    @abstractmethod
     def reconstruct(self, observation: Observation) -> Observation:
-        """Every sense that goes with the given ones. Empty while the observation is unknown."""
-        belief = self.perceive(observation)
-        return {} if belief.class_id == UNKNOWN else self.imagine(belief.class_id, belief.parameters)
+        """Every sense that goes with the given ones. It is empty only until something has been learned."""
 
+    @abstractmethod
     def imagine(self, class_id: int, parameters: Sequence[float] = ()) -> Observation:
         """The senses at a point on a concept's manifold, or with no parameters at its prototype."""
-        if class_id not in self.concepts():
-            raise UserError(f"there is no concept {class_id}; the concepts are {sorted(self.concepts())}")
-        if len(parameters) not in (0, self.dimensions(class_id)) or not np.isfinite(parameters).all():
-            raise UserError(f"concept {class_id} takes {self.dimensions(class_id)} finite parameters, or none")
-        return self._imagine(class_id, np.array(parameters, np.float32) if len(parameters) else None)
+
+    @abstractmethod
+    def extent(self, class_id: int) -> tuple[Array, Array]:
+        """The lowest and the highest parameters that a concept's episodes usually have."""
 
     def walk(self, class_id: int, steps: int) -> Array:
-        """A grid of points over the first two parameters, as far as the concept's episodes reach."""
-        self.imagine(class_id)
-        low, high = self._extent(class_id)
+        """A grid of points over the first two parameters, as (down, across, parameters)."""
+        middle, (low, high) = self._point(class_id, ()), self.extent(class_id)
         axes = [np.linspace(*ends, steps) for ends in zip(low[:2], high[:2], strict=True)]
-        points = np.tile((low + high) / 2, (steps if len(axes) > 1 else 1, steps if axes else 1, 1))
+        points = np.tile(middle, (steps if len(axes) > 1 else 1, steps if axes else 1, 1))
         for index, values in enumerate(np.meshgrid(*axes)):
             points[..., index] = values
         return points
 
-    def finish(self) -> None:  # noqa: B027
-        """The recordings have ended: complete any learning that is under way, or that the model cannot do without."""
-
-    def catch_up(self) -> None:  # noqa: B027
-        """No more episodes are coming for now: take in any that were waiting for more."""
-
-    def begin_sequence(self) -> None:  # noqa: B027
-        """The next episode does not follow straight on from the last."""
-
-    def follow(self, observation: Observation) -> None:  # noqa: B027
-        """Keep up with a sequence, without learning from it."""
-
-    def merges(self) -> dict[int, int]:
-        """For each retired id, the concept that took in most of its episodes."""
-        return {}
-
-    def place(self, class_id: int, observation: Observation) -> tuple[float, ...]:
-        """An observation's parameters on a concept that it was not perceived as. By default, that concept's middle."""
-        return tuple(np.mean(self._extent(class_id), axis=0).tolist())
+    @abstractmethod
+    def concepts(self) -> dict[int, int]:
+        """The number of episodes behind each concept, by id. An id is never used again for another."""
 
     @abstractmethod
     def remembered(self) -> list[tuple[int, Observation]]:
-        """What it keeps of the past, each with its concept."""
+        """What it keeps of the past, each with its concept or UNKNOWN."""
 
     @abstractmethod
     def forget(self, class_id: int) -> None:
         """Remove a concept, and what is remembered of it."""
-
-    @abstractmethod
-    def dimensions(self, class_id: int) -> int:
-        """The number of a concept's manifold parameters."""
-
-    @abstractmethod
-    def concepts(self) -> dict[int, int]:
-        """The number of episodes behind each concept, by id. An id is never used again for another."""
 
     @abstractmethod
     def state(self) -> State:
@@ -123,18 +108,6 @@ class Binder(ABC):
 
     @abstractmethod
     def restore(self, state: State) -> None: ...
-
-    @abstractmethod
-    def _learn(self, observation: Observation) -> None: ...
-
-    @abstractmethod
-    def _perceive(self, observation: Observation) -> Belief: ...
-
-    @abstractmethod
-    def _imagine(self, class_id: int, parameters: Array | None) -> Observation: ...
-
-    def _extent(self, class_id: int) -> tuple[Array, Array]:
-        return np.full(self.dimensions(class_id), -2.0), np.full(self.dimensions(class_id), 2.0)
 
     def _checked(self, observation: Observation) -> Observation:
         if not observation or observation.keys() - self.modalities.keys():
@@ -146,3 +119,36 @@ class Binder(ABC):
             if not np.isfinite(features).all():
                 raise UserError(f"the features of {name} hold NaN or infinity")
         return checked
+
+    def _point(self, class_id: int, parameters: Sequence[float]) -> Array:
+        """Checked parameters; or with none, the middle of the concept's extent."""
+        if class_id not in self.concepts():
+            raise UserError(f"there is no concept {class_id}; the concepts are {sorted(self.concepts())!s:.500}")
+        low, high = self.extent(class_id)
+        if len(parameters) not in (0, len(low)) or not np.isfinite(parameters).all():
+            raise UserError(f"concept {class_id} takes {len(low)} finite parameters, or none")
+        return np.array(parameters if len(parameters) else (low + high) / 2, np.float32)
+
+
+class Teachable(ABC):
+    """A binder that can put an episode where a person says. The id of such a concept is never retired by learning."""
+
+    @abstractmethod
+    def teach(self, observation: Observation, class_id: int = UNKNOWN) -> tuple[int, list[Change]]:
+        """Put an episode in a concept for good; or, with UNKNOWN, in one that no person has vouched for yet."""
+
+    @abstractmethod
+    def vouch(self, class_id: int) -> None:
+        """From now on this id goes where most of its present episodes go."""
+
+    @abstractmethod
+    def locate(self, observation: Observation, class_id: int) -> tuple[float, ...]:
+        """An observation's parameters on any concept's manifold."""
+
+
+class Sequential(ABC):
+    """A binder for which the episode before matters."""
+
+    @abstractmethod
+    def follow(self, observation: Observation | None) -> None:
+        """The next episode follows straight on from this one, which was not learned from; or, with None, from none."""

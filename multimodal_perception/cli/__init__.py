@@ -27,6 +27,7 @@ for command in (
     inspection.report,
     inspection.imagine,
     teaching.concepts,
+    teaching.teach,
     teaching.name,
     teaching.merge,
     teaching.forget,

@@ -45,7 +45,7 @@ def imagine(
         draw_gallery(model, out / "concepts.png")
         console.print(out / "concepts.png")
         return
-    class_id = model.find(concept)
+    class_id = model.catalogue.find(concept)
     stem = f"concept_{class_id}"  # A name is the user's text, and may be no file name.
     if play:
         gwr = _binder(model, "gwr", "--play")
@@ -58,7 +58,8 @@ def imagine(
         renderings = model.render(_binder(model, "gated", "--preferred").preferred_input(class_id))
         stem += "_preferred"
     else:
-        renderings = model.imagine(class_id, [number(cell, "--parameters") for cell in parameters.split(",") if cell])
+        point = [number(cell, "--parameters") for cell in parameters.split(",") if cell]
+        renderings = model.render(model.imagine(class_id, point))
     for name, rendering in renderings.items():
         console.print(write_media(rendering, out / f"{stem}_{name}"))
     if walk:
@@ -83,7 +84,7 @@ def _imagine_from(model: "Model", files: list[Path], out: Path) -> None:
     (episode,) = cut_episodes(Collection.of_one_episode(files), model.config)
     console.print(describe(model.perceive(episode)))
     if not (imagined := model.render(model.reconstruct(episode))):
-        raise UserError("the model does not know what that is, so it imagines nothing")
+        raise UserError("the model has learned nothing yet, so it imagines nothing")
     for name in imagined.keys() - episode.features.keys():
         console.print(write_media(imagined[name], out / f"{files[0].stem}_imagined_{name}"))
 

@@ -88,10 +88,11 @@ def replay(
             model.finish()
         if save:
             save_model(model, save)
-    console.print(f"{count} episodes, {len(model.concepts())} concepts")
-    if len(model.concepts()) < 2 and not frozen:
+    console.print(f"{count} episodes, {(concepts := len(model.catalogue.concepts()))} concepts")
+    if concepts < 2 and not frozen:
         console.print(
-            "It tells nothing apart yet. A concept takes about ten examples; photographs need `--config natural`."
+            "It tells nothing apart yet. That takes a few examples each of several things, through two senses at once; "
+            "photographs need `--config natural`."
         )
     if not (out or save):
         console.print("Nothing was written: add --save for the model, or --out for the percepts.")

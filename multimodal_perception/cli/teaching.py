@@ -1,18 +1,21 @@
-"""The commands that list, name, merge, forget and freeze: in a model file, or in a running node."""
+"""The commands that list, teach, name, merge, forget and freeze: in a model file, or in a running node."""
 
 import json
-import shutil
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import zip_longest
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from multimodal_perception.cli import options
 from multimodal_perception.cli.options import LIVE, Namespace, Target
+from multimodal_perception.errors import UserError
 
 if TYPE_CHECKING:
+    from multimodal_perception.episodes import Episode
     from multimodal_perception.models import Model
     from multimodal_perception.nodes.client import Client
 
@@ -32,8 +35,8 @@ def concepts(
             listed = node.call("list_concepts")
         rows = list(zip(listed.class_ids, listed.counts, listed.names, strict=True))
     else:
-        model = options.read_model(target, namespace)
-        rows = [(each, count, model.name_of(each)) for each, count in model.concepts().items()]
+        catalogue = options.read_model(target, namespace).catalogue
+        rows = [(each, count, catalogue.name_of(each)) for each, count in catalogue.concepts().items()]
     if as_json:
         print(json.dumps([dict(zip(("id", "episodes", "name"), row, strict=True)) for row in rows]))
     else:
@@ -41,34 +44,60 @@ def concepts(
             console.print(f"{class_id:>4}  {count:>8}  {text}")
 
 
-def name(target: Target, concept: Concept, name: str, namespace: Namespace = "") -> None:
-    """Give a concept a name."""
+def teach(
+    target: Target,
+    name: Annotated[str, Argument(help="What the thing is called.")],
+    files: Annotated[
+        list[Path] | None, Argument(metavar="FILE...", help="Pictures, sounds or CSVs of it. `live` takes none.")
+    ] = None,
+    config: Annotated[str | None, Option(metavar="PRESET|FILE", help="Start a new model, if there is none.")] = None,
+    namespace: Namespace = "",
+) -> None:
+    """Say what a thing is: from its files or, with `live`, of the latest episode."""
+    if (target == LIVE) == bool(files):
+        raise UserError(
+            "`teach live NAME` names the latest episode; a model file is taught with `teach MODEL NAME FILE...`"
+        )
     if target == LIVE:
         with options.live(namespace) as node:
-            _say(node.call("name_concept", class_id=_find(node, concept), name=name))
+            _say(node.call("name_episode", name=name).message)
+        return
+    if not (config or Path(target).exists()):
+        raise UserError(f"there is no model file at {target}; to start one, add --config with a preset")
+    with _editing(Path(target), config=config) as model:
+        percepts = [model.teach(name, episode) for episode in _showings(files or [], model)]
+        _say(f"Taught {name} from {len(percepts)} episode{'s' * (len(percepts) > 1)}.")
+
+
+def name(target: Target, concept: Concept, name: str, namespace: Namespace = "") -> None:
+    """Give a whole concept a name. If another has that name, the two are merged."""
+    if target == LIVE:
+        with options.live(namespace) as node:
+            _say(node.call("name_concept", class_id=_find(node, concept), name=name).message)
     else:
         with _editing(Path(target)) as model:
-            model.name(model.find(concept), name)
+            if model.catalogue.find(concept) != (holder := model.teacher.name(concept, name)):
+                _say(f"Concept {holder} had that name, so the two are merged.")
 
 
 def merge(target: Target, concept: Concept, into: Concept, namespace: Namespace = "") -> None:
     """Make one concept part of another, for good."""
     if target == LIVE:
         with options.live(namespace) as node:
-            _say(node.call("merge_concepts", class_id=_find(node, concept), into=_find(node, into)))
+            _say(node.call("merge_concepts", class_id=_find(node, concept), into=_find(node, into)).message)
     else:
-        with _editing(Path(target), keep=True) as model:
-            model.merge(model.find(concept), model.find(into))
+        with _editing(Path(target)) as model:
+            model.teacher.merge(concept, into)
 
 
 def forget(target: Target, concept: Concept, namespace: Namespace = "") -> None:
     """Remove a concept and its remembered episodes."""
     if target == LIVE:
         with options.live(namespace) as node:
-            _say(node.call("forget_concept", class_id=_find(node, concept)))
+            _say(node.call("forget_concept", class_id=_find(node, concept)).message)
     else:
-        with _editing(Path(target), keep=True) as model:
-            model.forget(model.find(concept))
+        with _editing(Path(target)) as model:
+            model.forget(concept)
 
 
 def freeze(
@@ -77,25 +106,41 @@ def freeze(
     """Stop learning. A frozen file stays frozen wherever it is opened."""
     if target == LIVE:
         with options.live(namespace) as node:
-            _say(node.call("freeze", data=not off))
+            _say(node.call("freeze", data=not off).message)
     else:
         with _editing(Path(target)) as model:
             model.frozen = not off
 
 
 @contextmanager
-def _editing(path: Path, keep: bool = False) -> Iterator["Model"]:
-    from multimodal_perception.cli.terminal import console
-    from multimodal_perception.models import check_save, load_model, save_model
-    from multimodal_perception.models.folder import unused
+def _editing(path: Path, config: str | None = None) -> Iterator["Model"]:
+    """The model before is kept if the edit leaves fewer concepts, since a merge or a forgetting cannot be undone."""
+    from threadpoolctl import threadpool_limits
 
-    model = load_model(path)
+    from multimodal_perception.models import check_save, save_model, set_aside
+
+    model = options.open_model(None if config and not path.exists() else path, config, None, None, None)
     check_save(path)
-    yield model
-    if keep:
-        console.print(f"The model before is kept as {shutil.copy(path, unused(path.parent, f'{path.stem}-replaced'))}")
+    before = len(model.catalogue.concepts())
+    with threadpool_limits(1):
+        yield model
+    if len(model.catalogue.concepts()) < before:
+        _say(f"The model before is kept as {set_aside(path)}")
     save_model(model, path)
-    console.print(f"Saved {path}")
+    _say(f"Saved {path}")
+
+
+def _showings(files: list[Path], model: "Model") -> Iterator["Episode"]:
+    """The episodes in the files of one thing. The first of each kind go together, then the second, and so on."""
+    from multimodal_perception.pipeline import cut_episodes
+    from multimodal_perception.recordings import Collection
+    from multimodal_perception.recordings.media import KINDS
+
+    kinds = defaultdict[object, list[Path]](list)
+    for file in files:
+        kinds[file.stem.lower() if file.stem.lower() in model.senses else KINDS.get(file.suffix.lower())].append(file)
+    for together in zip_longest(*kinds.values()):
+        yield from cut_episodes(Collection.of_one_episode(list(filter(None, together))), model.config)
 
 
 def _find(node: "Client", concept: str) -> int:
@@ -105,7 +150,7 @@ def _find(node: "Client", concept: str) -> int:
     return find_concept(concept, dict(zip(listed.class_ids, listed.names, strict=True)))
 
 
-def _say(response: Any) -> None:
+def _say(text: str) -> None:
     from multimodal_perception.cli.terminal import console
 
-    console.print(response.message)
+    console.print(text)

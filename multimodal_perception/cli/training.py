@@ -34,7 +34,7 @@ def train(
     codecs = {name: codec for name, codec in model.codecs.items() if isinstance(codec, TrainableCodec)}
     if not codecs:
         raise UserError("no sense has `encoder: autoencoder`, so there is nothing to train")
-    if model.binder.concepts():
+    if model.catalogue.concepts():
         raise UserError(f"{model_in} has learned concepts, which new encoders would make meaningless")
     settings, found = model.config.training, False
     for name, codec in codecs.items():

@@ -1,6 +1,6 @@
 """What stands between a sense's features and the binder."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -8,9 +8,15 @@ from multimodal_perception.senses import Sense
 from multimodal_perception.signals.samples import Array, Rendering
 from multimodal_perception.states import State
 
+_PARTS = ("features", "codes", "labels")
+
 
 class Codec:
     """This one passes the features on as they are."""
+
+    @property
+    def is_trained(self) -> bool:
+        return True
 
     def __init__(self, sense: Sense) -> None:
         self.sense, self.size = sense, sense.size
@@ -30,8 +36,11 @@ class Codec:
         """A sequence of codes, for people."""
         return [self.sense.render(self.decode(code)) for code in codes]
 
-    def remember(self, features: Array, code: Array) -> None:
+    def remember(self, features: Array, code: Array, class_id: int) -> None:
         """Called for each episode that the model learns from."""
+
+    def forget(self, class_ids: Collection[int]) -> None:
+        """Called when a person removes concepts."""
 
     def state(self) -> State:
         return {}
@@ -41,7 +50,10 @@ class Codec:
 
 
 class ExemplarCodec(Codec):
-    """With no decoder, a code stands for the nearest of an even sample of the features that were learned from."""
+    """With no decoder, a code stands for the nearest of a sample of the features that were learned from.
+
+    The commonest concept makes room, or the unbound episodes do, so that every concept keeps something to show.
+    """
 
     _EXEMPLARS = 400
 
@@ -49,24 +61,32 @@ class ExemplarCodec(Codec):
         super().__init__(sense)
         self.size = size
         self._seen = 0
-        self._exemplars: list[tuple[Array, Array]] = []
+        self._exemplars: list[tuple[Array, Array, int]] = []
 
     def decode(self, code: Array) -> Array:
         if not self._exemplars:
             return np.zeros(self.sense.size, np.float32)
-        return min(self._exemplars, key=lambda each: np.square(each[1] - code).sum())[0].astype(np.float32)
+        distances = np.square(np.array([each[1] for each in self._exemplars]) - code).sum(axis=1)
+        return self._exemplars[distances.argmin()][0].astype(np.float32)
 
-    def remember(self, features: Array, code: Array) -> None:
+    def remember(self, features: Array, code: Array, class_id: int) -> None:
         self._seen += 1
-        exemplar = features.astype(np.float16), code
-        if len(self._exemplars) < self._EXEMPLARS:
-            self._exemplars.append(exemplar)
-        elif (place := np.random.default_rng(self._seen).integers(self._seen)) < self._EXEMPLARS:
-            self._exemplars[place] = exemplar
+        self._exemplars.append((features.astype(np.float16), code, class_id))
+        labels = np.array([each[2] for each in self._exemplars])
+        ids, counts = np.unique(labels, return_counts=True)
+        if len(labels) > self._EXEMPLARS and counts.max() > 1:
+            # Reservoir sampling: mostly it is the latest of them that goes, so the sample stays even over time.
+            commonest, random = np.flatnonzero(labels == ids[counts.argmax()]), np.random.default_rng(self._seen)
+            del self._exemplars[
+                random.choice(commonest) if random.integers(self._seen) < len(labels) else commonest[-1]
+            ]
+
+    def forget(self, class_ids: Collection[int]) -> None:
+        self._exemplars = [each for each in self._exemplars if each[2] not in class_ids]
 
     def state(self) -> State:
-        features, codes = (np.array([each[part] for each in self._exemplars]) for part in (0, 1))
-        return {"seen": np.array(self._seen), "features": features, "codes": codes}
+        parts = {part: np.array([each[at] for each in self._exemplars]) for at, part in enumerate(_PARTS)}
+        return parts | {"seen": np.array(self._seen)}
 
     def restore(self, state: State) -> None:
-        self._seen, self._exemplars = state["seen"].item(), list(zip(state["features"], state["codes"], strict=True))
+        self._seen, self._exemplars = state["seen"].item(), list(zip(*(state[part] for part in _PARTS), strict=True))

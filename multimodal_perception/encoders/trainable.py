@@ -10,19 +10,14 @@ import torch
 from torch import Tensor, nn
 
 from multimodal_perception.encoders.codec import ExemplarCodec
+from multimodal_perception.encoders.training import restore_training, state_of_training, training_device
 from multimodal_perception.errors import UserError
 from multimodal_perception.senses import Sense
 from multimodal_perception.settings import TrainingSettings
 from multimodal_perception.signals.samples import Array
-from multimodal_perception.states import State, nested, restore_training, state_of_training, under
+from multimodal_perception.states import State, nested, under
 
 _MAX_HELD_OUT = 256
-
-
-def training_device(settings: TrainingSettings) -> str:
-    if settings.device == "cuda" and not torch.cuda.is_available():
-        raise UserError("training.device is cuda, but torch finds no GPU")
-    return "cuda" if settings.device != "cpu" and torch.cuda.is_available() else "cpu"
 
 
 class Epoch(NamedTuple):
@@ -49,9 +44,9 @@ class TrainableCodec(ExemplarCodec):
     def decode(self, code: Array) -> Array:
         return self._decode(torch.tensor(code)[None])[0].numpy() if self.is_trained else super().decode(code)
 
-    def remember(self, features: Array, code: Array) -> None:
+    def remember(self, features: Array, code: Array, class_id: int) -> None:
         if not self.is_trained:
-            super().remember(features, code)
+            super().remember(features, code, class_id)
 
     def fit(self, examples: Sequence[Array], settings: TrainingSettings) -> Iterator[Epoch]:
         """Go on from the last epoch. `network` is always the one that did best on a held-out tenth."""

@@ -4,33 +4,42 @@ import hashlib
 import json
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import safetensors
 import safetensors.numpy
 
-from multimodal_perception.binders import State
 from multimodal_perception.errors import UserError
 from multimodal_perception.files import replacing
+from multimodal_perception.models.migration import restore_format_1
 from multimodal_perception.models.model import Model
 from multimodal_perception.settings import Config, check_compatible, validate
+from multimodal_perception.states import State
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_BYTES = 4 * 2**30
 _KEY = "multimodal_perception"
 
 
-def write_model(model: Model, path: Path) -> None:
-    state = {key: value.copy(order="C") for key, value in model.state().items()}
-    # Where models are kept, and on what device they learn, is each machine's own affair.
-    config = model.config.model_dump(mode="json", exclude={"model": True, "training": {"device"}})
-    content = {"config": config, "names": list(model.names.items())}
-    header = {"format": FORMAT_VERSION, "checksum": _checksum(content, state), **content}
+def serialise(model: Model) -> tuple[bytes, str]:
+    """A model's file, and its checksum."""
+    state = {key: np.require(value, requirements="C") for key, value in model.state().items()}
     if sum(value.nbytes for value in state.values()) > 0.99 * MAX_BYTES:
         raise UserError(
             f"the model is over the limit of {MAX_BYTES >> 30} GB; give it a smaller memory or smaller senses"
         )
+    # Where models are kept, and on what device they learn, is each machine's own affair.
+    content = {"config": model.config.model_dump(mode="json", exclude={"model": True, "training": {"device"}})}
+    header: dict[str, Any] = {"format": FORMAT_VERSION, "checksum": _checksum(content, state), **content}
+    return safetensors.numpy.save(state, {_KEY: json.dumps(header)}), header["checksum"]
+
+
+def write_model(model: Model, path: Path, serialised: tuple[bytes, str] | None = None) -> None:
+    data, checksum = serialised or serialise(model)
     with replacing(path, private=True) as partial:
-        partial.write_bytes(safetensors.numpy.save(state, {_KEY: json.dumps(header)}))
+        partial.write_bytes(data)
+    model.checksum = checksum
 
 
 def load_model(path: Path, adjust: Callable[[Config], Config] = lambda saved: saved) -> Model:
@@ -48,7 +57,7 @@ def load_model(path: Path, adjust: Callable[[Config], Config] = lambda saved: sa
                     f"({FORMAT_VERSION}); upgrade multimodal-perception to open it"
                 )
             state = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
-        content = {key: header[key] for key in ("config", "names")}
+        content = {key: header[key] for key in header if key not in ("format", "checksum")}
         if _checksum(content, state) != header["checksum"]:
             raise UserError(f"the model {path} is damaged: its checksum does not match")
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError, AttributeError):
@@ -57,19 +66,23 @@ def load_model(path: Path, adjust: Callable[[Config], Config] = lambda saved: sa
     check_compatible(saved, config := adjust(saved), str(path))
     model = Model(config.model_copy(update={"seed": saved.seed}))
     try:
-        model.restore(state)
-        model.names = {int(class_id): str(name) for class_id, name in content["names"]}
+        if header["format"] == 1:
+            restore_format_1(model, state, content["names"])
+        else:
+            model.restore(state)
+            model.checksum = header["checksum"]
     except (KeyError, TypeError, ValueError, IndexError, RuntimeError):
         raise UserError(f"{path} is damaged: its arrays do not fit its settings") from None
     return model
 
 
-def is_model(path: Path) -> bool:
+def checksum_of(path: Path) -> str | None:
+    """As its header states it. None if the file is no model."""
     try:
         with safetensors.safe_open(path, "numpy") as file:
-            return _KEY in (file.metadata() or {})
-    except safetensors.SafetensorError:
-        return False
+            return str(json.loads((file.metadata() or {})[_KEY])["checksum"])
+    except (safetensors.SafetensorError, KeyError, TypeError, ValueError):
+        return None
 
 
 def _checksum(content: dict, state: State) -> str:

@@ -1,19 +1,25 @@
 """The one folder in which a live node reads and writes models."""
 
 import fcntl
+import filecmp
 import itertools
+import logging
 import re
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 
 from multimodal_perception.errors import UserError
-from multimodal_perception.models.file import is_model, load_model, write_model
+from multimodal_perception.files import replacing
+from multimodal_perception.models.file import checksum_of, load_model, serialise, write_model
 from multimodal_perception.models.model import Model
 from multimodal_perception.settings import Config
 
 SUFFIX = ".safetensors"
 AUTOSAVE = f"autosave{SUFFIX}"
 _LOCK = ".lock"
+
+log = logging.getLogger(__name__)
 
 
 class ModelFolder:
@@ -43,32 +49,42 @@ class ModelFolder:
         return load_model(self.file(name), lambda _: config)
 
     def save(self, model: Model, name: str = "") -> Path:
-        """Only the autosave is overwritten. An older model of any other name is kept."""
-        file = self.file(name)
-        if file.name != AUTOSAVE:
-            self.set_aside(name)
-        write_model(model, file)
+        """Only the autosave is overwritten. A different model of any other name is kept."""
+        file, serialised = self.file(name), serialise(model)
+        if file.name != AUTOSAVE and file.exists() and checksum_of(file) != serialised[1]:
+            set_aside(file)
+        write_model(model, file, serialised)
         return file
 
     def keep(self, model: Model) -> Path:
-        """Save a model that is about to be replaced."""
-        file = unused(self.path, "replaced")
-        write_model(model, file)
+        """Save a model that is about to be replaced, unless it has been kept already."""
+        serialised = serialise(model)
+        file = _numbered(self.path, "replaced", lambda each: checksum_of(each) == serialised[1])
+        write_model(model, file, serialised)
         return file
 
-    def set_aside(self, name: str = "") -> None:
-        """Copy a file that is about to be overwritten."""
-        if (file := self.file(name)).exists():
-            shutil.copy(file, unused(self.path, f"{file.stem}-replaced"))
+    def set_aside(self) -> None:
+        """Copy the autosave, which is about to be overwritten."""
+        if self.file().exists():
+            set_aside(self.file())
 
 
-def unused(folder: Path, stem: str) -> Path:
-    return next(file for n in itertools.count(1) if not (file := folder / f"{stem}-{n}{SUFFIX}").exists())
+def set_aside(path: Path) -> Path:
+    """A copy of a file that is about to be overwritten. The same file is not copied twice."""
+    copy = _numbered(path.parent, f"{path.stem}-replaced", lambda each: filecmp.cmp(each, path, shallow=False))
+    with replacing(copy, private=True) as partial:
+        shutil.copyfile(path, partial)
+    return copy
+
+
+def _numbered(folder: Path, stem: str, is_same: Callable[[Path], bool]) -> Path:
+    files = (folder / f"{stem}-{number}{SUFFIX}" for number in itertools.count(1))
+    return next(file for file in files if not file.exists() or is_same(file))
 
 
 def check_save(path: Path) -> None:
     """Only a model is replaced by a model, and never the autosave of a node that is running."""
-    if path.is_file() and path.stat().st_size and not is_model(path):
+    if path.is_file() and path.stat().st_size and not checksum_of(path):
         raise UserError(f"{path} exists and is not a model, so it will not be overwritten")
     if (target := path.resolve()).name == AUTOSAVE and target.with_name(_LOCK).exists():
         with target.with_name(_LOCK).open() as lock:
@@ -79,5 +95,9 @@ def check_save(path: Path) -> None:
 
 
 def save_model(model: Model, path: Path) -> None:
+    """Another model at that path is kept. The one that this model was read from, or last saved as, is not."""
     check_save(path)
-    write_model(model, path)
+    serialised = serialise(model)
+    if path.is_file() and checksum_of(path) not in (None, model.checksum, serialised[1]):
+        log.warning("%s held another model, which is kept as %s", path, set_aside(path))
+    write_model(model, path, serialised)

@@ -2,17 +2,19 @@
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, ClassVar, TypeAlias
 
-import torch
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.duration import Duration
 from rclpy.lifecycle import LifecycleNodeMixin, TransitionCallbackReturn
 from rclpy.qos import qos_profile_sensor_data
 from rclpy.task import Future
+from threadpoolctl import threadpool_limits
 
 from multimodal_perception.binders import Observation
 from multimodal_perception.episodes import Cutter, Episode
@@ -40,7 +42,6 @@ class BindingNode(LifecycleNodeMixin, ConfiguredNode):
         ConfiguredNode.__init__(self, "binding")
         LifecycleNodeMixin.__init__(self)
         self._active = False
-        torch.set_num_threads(1)
         self._senses = build_senses(self.config)
         self._cutter = Cutter(self._senses, self.config.episodes)
         self._received = self._skipped = self._published = self._dropped = 0
@@ -49,7 +50,8 @@ class BindingNode(LifecycleNodeMixin, ConfiguredNode):
         self._fault: str | None = None
         folder = ModelFolder(self._folder())
         self._learner = learner = Learner(self.config, folder, self._note_fault)
-        self.get_logger().info(f"{len(learner.model.concepts())} concepts; models are in {folder.path}")
+        threadpool_limits(1)  # Again, for any library that the model has just loaded.
+        self.get_logger().info(f"{len(learner.model.catalogue.concepts())} concepts; models are in {folder.path}")
         if advice := learner.model.advice():
             self.warn_once(advice)
 
@@ -72,8 +74,8 @@ class BindingNode(LifecycleNodeMixin, ConfiguredNode):
         self._serve("freeze", lambda request: learner.freeze(request.data))
         self._serve("list_concepts", lambda _: self._list())
         self._serve("name_concept", lambda request: learner.name(request.class_id, request.name))
-        self._serve("name_episode", lambda request: learner.name_episode(request.name))
-        self._serve("merge_concepts", self._merge)
+        self._serve("name_episode", lambda request: learner.teach(request.name))
+        self._serve("merge_concepts", lambda request: learner.merge(request.class_id, request.into))
         self._serve("forget_concept", lambda request: learner.forget(request.class_id))
         self._serve("imagine", self._imagine)
         for name, action in [("start_episode", lambda _: self._cutter.start()), ("stop_episode", self._stop_episode)]:
@@ -142,14 +144,19 @@ class BindingNode(LifecycleNodeMixin, ConfiguredNode):
             self._show_senses(imagined, episode.end)
             if self._panel.get_subscription_count():
                 self._show_panel(episode, percept, imagined)
-        before = model.merges()
-        self._learner.learn(episode)
-        self._announce(before)
+        with self._announcing():
+            self._learner.learn(episode)
 
-    def _announce(self, before: dict[int, int]) -> None:
-        for retired, heir in self._learner.model.merges().items():
-            if retired not in before:
-                self._merges.publish(build(MERGE, retired=retired, heir=heir))
+    @contextmanager
+    def _announcing(self) -> Iterator[None]:
+        """Publish each id that is retired meanwhile."""
+        events = self._learner.model.history.events
+        last = events[-1] if events else None
+        yield
+        for event in reversed(list(takewhile(lambda each: each is not last, reversed(events)))):
+            if event.kind in ("retired", "merged"):
+                heir = self._learner.model.catalogue.current(event.other)
+                self._merges.publish(build(MERGE, retired=event.class_id, heir=heir))
 
     def _show_panel(self, episode: Episode, percept: Percept, imagined: Observation) -> None:
         from multimodal_perception.report.panel import draw_panel  # Its fonts are loaded only if someone watches.
@@ -159,19 +166,12 @@ class BindingNode(LifecycleNodeMixin, ConfiguredNode):
         self._panel.publish(to_message(build, Picture(episode.end, pixels), episode.end))
 
     def _list(self) -> dict[str, list]:
-        model = self._learner.model
-        counts = model.concepts()
-        return {"class_ids": list(counts), "names": list(map(model.name_of, counts)), "counts": list(counts.values())}
-
-    def _merge(self, request: Any) -> str:
-        before = self._learner.model.merges()
-        kept = self._learner.merge(request.class_id, request.into)
-        self._announce(before)
-        return kept
+        catalogue = self._learner.model.catalogue
+        counts = catalogue.concepts()
+        return {"class_ids": list(counts), "names": list(map(catalogue.name_of, counts)), "counts": [*counts.values()]}
 
     def _imagine(self, request: Any) -> str:
-        model = self._learner.model
-        imagined = model.binder.imagine(model.current(request.class_id), request.parameters)
+        imagined = self._learner.model.imagine(request.class_id, request.parameters)
         shown = self._show_senses(imagined, self.get_clock().now().nanoseconds)
         return f"published {', '.join(shown)}" if shown else "nobody subscribes to reconstruction/<sense>"
 
@@ -192,7 +192,8 @@ class BindingNode(LifecycleNodeMixin, ConfiguredNode):
 
             def job() -> None:
                 try:
-                    _answer(action, request, response)
+                    with self._announcing():
+                        _answer(action, request, response)
                 finally:
                     answered.set_result(None)
                     self.executor.wake()
@@ -231,7 +232,7 @@ class BindingNode(LifecycleNodeMixin, ConfiguredNode):
         self.report(
             fault or (f"no features from {', '.join(absent)}" if absent else self._cutter.complaint()),
             percepts=self._published,
-            concepts=len(learner.model.concepts()),
+            concepts=learner.concepts,
             frozen=learner.frozen,
             waiting=learner.waiting,
             dropped=learner.dropped,

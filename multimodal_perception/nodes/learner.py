@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from multimodal_perception.binders import UNKNOWN
 from multimodal_perception.episodes import Episode
 from multimodal_perception.errors import UserError
 from multimodal_perception.models import Model, ModelFolder, load_model
@@ -22,6 +23,7 @@ class Learner:
         self._frozen = config.model.frozen
         self.dropped = 0
         self.model = self._first_model()
+        self.concepts = len(self.model.catalogue.concepts())  # For other threads, which may not look at the model.
         self._unsaved = bool(config.model.initial)
         self._saved_at = time.monotonic()
         self._jobs: queue.Queue[Callable[[], None] | None] = queue.Queue(MAX_WAITING)
@@ -60,24 +62,28 @@ class Learner:
             self.model.learn(episode)
 
     def name(self, class_id: int, name: str) -> str:
-        self.model.name(class_id, name)
+        catalogue = self.model.catalogue
+        if (holder := catalogue.named(name)) not in (UNKNOWN, catalogue.find(class_id)):
+            return f"concept {holder} had that name, so the two are merged; {self.merge(class_id, holder)}"
         self._unsaved = True
-        return f"concept {self.model.current(class_id)} is named {name}"
+        return f"concept {self.model.teacher.name(class_id, name)} is named {name}"
 
-    def name_episode(self, name: str) -> str:
-        self.model.name_episode(name)
+    def teach(self, name: str) -> str:
+        if self.model.latest is None:
+            raise UserError("there has been no episode to name")
         self._unsaved = True
-        return f"the latest episode's concept is named {name}"
+        class_id = self.model.teach(name, self.model.latest).class_id
+        return f"the latest episode is {name}" + f", concept {class_id}" * (class_id != UNKNOWN)
 
     def merge(self, class_id: int, into: int) -> str:
-        if self.model.find(class_id) == self.model.find(into):
+        if self.model.catalogue.find(class_id) == self.model.catalogue.find(into):
             raise UserError("a concept cannot be merged into itself")
         kept = self._replace(self.model)
-        self.model.merge(class_id, into)
+        self.model.teacher.merge(class_id, into)
         return kept
 
     def forget(self, class_id: int) -> str:
-        class_id, kept = self.model.find(class_id), self._replace(self.model)
+        class_id, kept = self.model.catalogue.find(class_id), self._replace(self.model)
         self.model.forget(class_id)
         return kept
 
@@ -129,6 +135,7 @@ class Learner:
                 if job is None:
                     return
                 self._guarded(job)
+                self.concepts = len(self.model.catalogue.concepts())
                 self._jobs.task_done()
                 interval *= 0.8  # Just after an episode, a save is least likely to hold up the next.
             if time.monotonic() - self._saved_at >= interval:

@@ -45,8 +45,8 @@ def percept_writer(path: Path | None) -> Iterator[Write]:
     writers = {".jsonl": _json_lines, ".csv": _csv, ".mcap": _mcap}
     if path.suffix.lower() not in writers:
         raise UserError(f"{path} must end in one of {', '.join(writers)}")
-    if path.suffix.lower() == ".mcap" and path.exists() and not _is_ours(path):
-        raise UserError(f"{path} exists and is not a file of percepts; a recording is never overwritten")
+    if path.is_file() and path.stat().st_size and not _holds_percepts(path):
+        raise UserError(f"{path} exists and is not a file of percepts; any other file is never overwritten")
     with replacing(path) as partial, writers[path.suffix.lower()](partial) as write:
         yield write
 
@@ -75,12 +75,18 @@ def _json_rows(path: Path) -> Iterator[tuple[str, dict]]:
             raise UserError(f"{path}, line {index}: expected one JSON object") from None
 
 
-def _is_ours(path: Path) -> bool:
+def _holds_percepts(path: Path) -> bool:
+    """As we wrote them: a table that someone has added a column to is theirs."""
+    ours = {field.name for field in fields(Percept)}
     try:
         with path.open("rb") as file:
-            return getattr(next(StreamReader(file).records), "library", "") == _LIBRARY
-    except (McapError, struct.error):
+            if path.suffix.lower() == ".mcap":
+                return getattr(next(StreamReader(file).records), "library", "") == _LIBRARY
+            first = file.readline(2**20).decode()
+        keys = set(first.strip().split(",") if path.suffix.lower() == ".csv" else dict(json.loads(first)))
+    except (McapError, struct.error, TypeError, ValueError):
         return False
+    return {*Verdict._fields, "confidence", "novelty"} <= keys <= ours
 
 
 @contextmanager

@@ -15,7 +15,7 @@ _COLUMNS, _MOST = 12, 60
 
 
 def draw_gallery(model: Model, path: Path) -> None:
-    concepts = dict(sorted(Counter(model.concepts()).most_common(_MOST)))
+    concepts = dict(sorted(Counter(model.catalogue.concepts()).most_common(_MOST)))
     columns, bands = max(min(len(concepts), _COLUMNS), 1), max(-(-len(concepts) // _COLUMNS), 1)
     figure = Figure(figsize=(1.25 * columns + 0.4, 1.3 * len(model.senses) * bands + 0.4), layout="constrained")
     grid = figure.add_gridspec(bands * len(model.senses), columns)
@@ -27,7 +27,7 @@ def draw_gallery(model: Model, path: Path) -> None:
             if name in imagined:
                 _draw(axes, sense, model.codecs[name].decode(imagined[name]))
             if row == 0:
-                axes.set_title(f"{model.name_of(concept)}\n{count} episodes", fontsize=9, parse_math=False)
+                axes.set_title(f"{model.catalogue.name_of(concept)}\n{count} episodes", fontsize=9, parse_math=False)
             if column == 0:
                 axes.set_ylabel(name)
     _save(figure, path)

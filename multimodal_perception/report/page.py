@@ -33,8 +33,8 @@ _MARK = '<meta name="generator" content="multimodal-perception">'
 def write_report(model: Model, path: Path, scores: Scores | None = None) -> None:
     if path.is_file() and path.stat().st_size and _MARK.encode() not in path.read_bytes()[:1000]:
         raise UserError(f"{path} exists and is not a report, so it will not be overwritten")
-    shown = sorted(each for each, _ in Counter(model.concepts()).most_common(_MOST_CARDS))
-    remembered = [(model.current(class_id), codes) for class_id, codes in model.binder.remembered()]
+    shown = sorted(each for each, _ in Counter(model.catalogue.concepts()).most_common(_MOST_CARDS))
+    remembered = [(model.catalogue.current(class_id), codes) for class_id, codes in model.binder.remembered()]
     for steps in (5, 3, 1)[len(shown) > 30 :]:
         media = _Media(model)
         cards = [_card(model, class_id, steps, media) for class_id in shown]
@@ -98,16 +98,21 @@ class _Media:
 def _card(model: Model, class_id: int, steps: int, media: _Media) -> dict[str, Any]:
     points = model.binder.walk(class_id, steps).tolist() if steps > 1 else [[[]]]
     grid = [[media.views(model.binder.imagine(class_id, point)) for point in row] for row in points]
-    return {"id": class_id, "name": model.name_of(class_id), "count": model.concepts()[class_id], "grid": grid}
+    return {
+        "id": class_id,
+        "name": model.catalogue.name_of(class_id),
+        "count": model.catalogue.concepts()[class_id],
+        "grid": grid,
+    }
 
 
 def _examples(model: Model, remembered: list[tuple[int, Observation]], media: _Media) -> list[dict[str, Any]]:
     """The latest whole episode of each of the commonest concepts, and what each of its senses alone imagines."""
-    latest = {class_id: codes for class_id, codes in remembered if len(codes) > 1}
-    chosen = [each for each, _ in Counter(model.concepts()).most_common() if each in latest][:_MOST_EXAMPLES]
+    latest = {class_id: codes for class_id, codes in remembered if len(codes) > 1 and class_id != UNKNOWN}
+    chosen = [each for each, _ in Counter(model.catalogue.concepts()).most_common() if each in latest][:_MOST_EXAMPLES]
     return [
         {
-            "name": model.name_of(class_id),
+            "name": model.catalogue.name_of(class_id),
             "rows": {
                 given: media.views({**model.binder.reconstruct({given: code}), given: code})
                 for given, code in latest[class_id].items()
@@ -148,7 +153,7 @@ def _described(name: str, describe: Callable[[Array], Array], remembered: list[t
 
 
 def _growth(model: Model) -> dict[str, Any]:
-    history = [(0, 0), *model.history.points, (model.history.episodes, len(model.concepts()))]
+    history = [(0, 0), *model.history.points, (model.history.episodes, len(model.catalogue.concepts()))]
     episodes, most = (max(max(column), 1) for column in zip(*history, strict=True))
     path = "".join(f"H{44 + 420 * seen / episodes:.1f}V{262 - 244 * count / most:.1f}" for seen, count in history)
     return {"path": f"M44 262{path}", "episodes": episodes, "most": most}

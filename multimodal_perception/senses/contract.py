@@ -113,9 +113,13 @@ class Sense(ABC):
     def describe(self, features: Array) -> Array:
         """A descriptor: a vector in which nearness means likeness. It needs no training."""
 
-    def detail(self, features: Array) -> Array:
-        """What a reconstruction from this sense is led by."""
-        return self.describe(features)
+    def aspects(self) -> Array | None:
+        """A number for each value of the descriptor, if it has parts whose weights are to be learned separately."""
+        return None
+
+    def detail(self, features: Array) -> Array | None:
+        """What a reconstruction from this sense is led by besides the descriptor, if that leaves something out."""
+        return None
 
     def variants(self, features: Array) -> list[Array]:
         """The same happening as it might have come from someone else."""

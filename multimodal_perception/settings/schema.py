@@ -19,9 +19,12 @@ class EpisodeSettings(Section):
 
 
 class ConceptSettings(Section):
-    memory: int = setting(2000, "The most episodes kept for rehearsal.", shapes=True, ge=50, le=20_000)
+    memory: int = setting(
+        2000, "Past this many episodes, the largest concept gives one up. Each may keep 16.", ge=50, le=20_000
+    )
+    pool: int = setting(1000, "The most unbound episodes that are kept.", ge=50, le=20_000)
     parameters: int = setting(16, "The most coordinates that a concept's manifold may get.", ge=1, le=32)
-    max_concepts: int = setting(200, "No concept is born beyond this number.", ge=1, le=1000)
+    max_concepts: int = setting(2000, "Past this many, only teaching makes a concept.", ge=1, le=10_000)
 
 
 class GatedSettings(Section):
@@ -70,7 +73,7 @@ class TrainingSettings(Section):
     rate: float = setting(0.002, "Adam's learning rate. It halves for each two epochs with no gain.", gt=0, le=1)
     device: Literal["auto", "cpu", "cuda"] = setting(
         "auto",
-        "`cuda` puts `train` and the `concept` and `gated` binders on a GPU; `auto` only `train`, if there is one.",
+        "`cuda` puts `train` and the `gated` binder on a GPU; `auto` only `train`, if there is one.",
     )
 
 

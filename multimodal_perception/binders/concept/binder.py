@@ -1,179 +1,241 @@
-"""Remembers episodes as they come, and now and then consolidates them into concepts."""
+"""The concept binder: recognise each episode, and regroup the neighbourhood of one that fits nowhere."""
 
-import copy
-from collections.abc import Iterable, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import nullcontext
-from typing import TypeAlias
+from collections.abc import Mapping, Sequence
 
 import numpy as np
-import torch
 
-from multimodal_perception.binders.concept.expectation import expect
-from multimodal_perception.binders.concept.identities import Identities
-from multimodal_perception.binders.concept.knowledge import Knowledge, Study
-from multimodal_perception.binders.concept.manifolds import MOST_EPISODES, dimensions_of, locate
-from multimodal_perception.binders.contract import UNKNOWN, Belief, Binder, Modality, Observation, State
-from multimodal_perception.binders.evidence import combine, disagreement, novelty_of
-from multimodal_perception.binders.memory import Memory
+from multimodal_perception.binders.concept import tuning
+from multimodal_perception.binders.concept.concepts import Concepts
+from multimodal_perception.binders.concept.grouping import regroup
+from multimodal_perception.binders.concept.memory import TAUGHT, Memory
+from multimodal_perception.binders.concept.metric import Witnesses, find_witnesses, fit_weights, sample
+from multimodal_perception.binders.concept.recognition import Match, match
+from multimodal_perception.binders.concept.reconstruction import expect
+from multimodal_perception.binders.contract import UNKNOWN, Belief, Binder, Change, Modality, Observation, Teachable
+from multimodal_perception.binders.evidence import disagreement
+from multimodal_perception.errors import UserError
 from multimodal_perception.settings import ConceptSettings
 from multimodal_perception.signals.samples import Array
-from multimodal_perception.states import listed, nested, under, unlisted
+from multimodal_perception.states import State, nested, under
 
-# Up to this many episodes, consolidate after every so many, and take up the result so many episodes later.
-# A long consolidation thus holds up no percept, and still the same episodes give the same percepts at any pace.
-_SCHEDULE = ((100, 10, 0), (400, 20, 0), (1000, 50, 10), (2000, 100, 20), (float("inf"), 200, 40))
-_STRANGE = 1.8  # Novelty is a half, and the class unknown, this many times further from memory than usual.
-
-_Result: TypeAlias = tuple[Array, Identities, Knowledge]
+MAX_TAUGHT = 20_000
+_CUES = 100  # The episodes that a reconstruction is drawn from.
 
 
-class ConceptBinder(Binder):
+class ConceptBinder(Binder, Teachable):
     settings: ConceptSettings
 
-    def __init__(
-        self, modalities: Mapping[str, Modality], settings: ConceptSettings, seed: int, device: str = "cpu"
-    ) -> None:
-        super().__init__(modalities, settings, seed, device)
-        self._memory = Memory(settings.memory)
-        self._identities = Identities()
-        self._known = Knowledge()
-        self._waiting: list[State] | None = None  # While the memory is being consolidated, the episodes since.
-        self._running: Future[_Result] | None = None
+    def __init__(self, modalities: Mapping[str, Modality], settings: ConceptSettings, seed: int) -> None:
+        super().__init__(modalities, settings, seed)
+        # Each table holds one sense's descriptors. A robot's only sense has nothing to agree with but itself, so its
+        # two halves stand in for two senses.
+        self._columns: dict[str, tuple[str, Array]] = {}
+        aspects = {}
+        for name, modality in modalities.items():
+            size = len(modality.describe(np.zeros(modality.size, np.float32)))
+            parts = np.array_split(np.arange(size), min(2, size) if len(modalities) == 1 else 1)
+            for index, columns in enumerate(parts):
+                self._columns[table := f"{name}.{index}" if index else name] = name, columns
+                whole = np.zeros(size, int) if modality.aspects is None else modality.aspects
+                aspects[table] = np.unique(whole[columns], return_inverse=True)[1]
+        self._memory = Memory(aspects)
+        self._store = Concepts(self._memory, settings)
+        self._witnesses = Witnesses([[name] for name in aspects])
+        self._until_refit = 0
 
-    def dimensions(self, class_id: int) -> int:
-        return dimensions_of(self._known.charts[class_id])
+    def learn(self, observation: Observation) -> list[Change]:
+        observation, memory = self._checked(observation), self._memory
+        memory.seen += 1
+        rows = self._describe(observation, with_variants=True)
+        distances = self._distances(rows)
+        gap = np.mean([each[:, 0] for each in distances.values()], axis=0).min(initial=np.inf)
+        if memory.is_repeat(rows, gap):
+            return []
+        found = match(memory, distances) if len(rows) > 1 else None
+        before, random = np.append(memory.labels, UNKNOWN), self._random()
+        label = found.class_id if found and found.class_id in self._store.settled and self._is_sure(found) else UNKNOWN
+        row = memory.add(observation, rows, label, gap)
+        self._count_towards_refit(rows, random)
+        centres = [row] if label == UNKNOWN else []
+        if memory.seen % 10 == 0 and (young := sorted(self._store.manifolds.keys() - self._store.settled)):
+            centres.append(random.choice(memory.members(random.choice(young))))  # One that does not grow may be false.
+        for centre in centres:
+            if grouping := regroup(memory, self._witnesses, centre, self._store.settled):
+                self._store.adopt(*grouping)
+        self._store.review(before, self._witnesses, random)
+        changes = self._store.update(before)
+        memory.trim(self.settings.memory, self.settings.pool, random)
+        return changes
 
-    def concepts(self) -> dict[int, int]:
-        return dict(self._known.counts)
+    def teach(self, observation: Observation, class_id: int = UNKNOWN) -> tuple[int, list[Change]]:
+        observation, memory, store = self._checked(observation), self._memory, self._store
+        if (memory.pins == TAUGHT).sum() >= MAX_TAUGHT:
+            raise UserError(f"{MAX_TAUGHT} episodes have been taught, which is the limit; forget some concepts")
+        rows, random = self._describe(observation, with_variants=True), self._random()
+        distances = self._distances(rows)
+        near = np.flatnonzero(np.max([each[:, 0] for each in distances.values()], axis=0) < 1e-3).tolist()
+        same = [at for at in near if all(np.array_equal(memory.features[at][n], x) for n, x in observation.items())]
+        if class_id == UNKNOWN:
+            found = match(memory, distances)
+            is_plain = found and min(found.support.values(), default=0) > tuning.SURE and self._confidence(found) > 0.5
+            class_id = int(memory.labels[same[0]]) if same else found.class_id if found and is_plain else UNKNOWN
+            if class_id == UNKNOWN or store.is_vouched(class_id):
+                class_id = store.new_id()
+        before = memory.labels.copy()
+        if not same:
+            memory.seen += 1
+            same, before = [memory.add(observation, rows, UNKNOWN)], np.append(before, UNKNOWN)
+            self._count_towards_refit(rows, random)
+        left = [label for label in np.unique(before[same]).tolist() if label != UNKNOWN and store.is_vouched(label)]
+        memory.labels[same], memory.pins[same] = class_id, TAUGHT
+        for label in [*left, class_id]:
+            store.vouch(label, random)
+        changes = store.update(before)
+        store.refit(class_id)
+        return class_id, changes
 
-    def merges(self) -> dict[int, int]:
-        return dict(self._identities.merges)
+    def vouch(self, class_id: int) -> None:
+        self._store.vouch(class_id, self._random())
 
-    def finish(self) -> None:
-        if self._waiting is not None:
-            try:
-                result = self._running.result() if self._running else self._consolidated()
-                self._memory.labels, self._identities, self._known = result
-            finally:
-                self._stop_waiting()
+    def perceive(self, observation: Observation) -> Belief:
+        rows = self._describe(self._checked(observation))
+        if not (found := match(self._memory, self._distances(rows))):
+            return Belief()
+        surprise, odd = disagreement(found.opinions if len(observation) > 1 else {})
+        if not found.is_recognised:
+            return Belief(novelty=found.novelty, surprise=surprise, odd_sense=odd)
+        parameters = self._locate(rows, found.class_id)
+        return Belief(found.class_id, self._confidence(found), parameters, found.novelty, surprise, odd)
 
-    def catch_up(self) -> None:
-        self.finish()
-        if (self._memory.labels == UNKNOWN).any():
-            self._memory.labels, self._identities, self._known = self._consolidated()
-
-    def place(self, class_id: int, observation: Observation) -> tuple[float, ...]:
-        values = {key: torch.tensor(value) for key, value in self._with_descriptors(self._checked(observation)).items()}
-        return tuple(locate(self._known.charts[class_id], values).tolist())
-
-    def remembered(self) -> list[tuple[int, Observation]]:
-        episodes = [*self._memory.items(), *((UNKNOWN, episode) for episode in self._waiting or ())]
-        return [(label, under("features", dict(episode))) for label, episode in episodes]
-
-    def forget(self, class_id: int) -> None:
-        self._stop_waiting()  # That consolidation might retire this very id.
-        memory = self._memory
-        memory.labels = self._study().admitted()
-        memory.drop(class_id)
-        self._identities.forget(class_id)
-        self._known = self._study().knowledge(memory.labels, self._known) if len(memory) else Knowledge()
+    def locate(self, observation: Observation, class_id: int) -> tuple[float, ...]:
+        return self._locate(self._describe(self._checked(observation)), class_id)
 
     def reconstruct(self, observation: Observation) -> Observation:
-        if (class_id := self.perceive(observation).class_id) == UNKNOWN:
-            return {}
-        given = self._cues(self._with_descriptors(self._checked(observation)), observation)
-        episodes = self._memory.of_class(class_id)[:MOST_EPISODES]
-        cued = [{**episode, **self._cues(episode, observation)} for episode in episodes]
-        charts = under("features", self._known.charts[class_id])
-        return {name: expect(f"features/{name}", chart.mean, given, cued).numpy() for name, chart in charts.items()}
+        """From the episodes of its concept; or from the nearest of any, if those predict better or it has none."""
+        observation, memory = self._checked(observation), self._memory
+        distances = self._distances(self._describe(observation))
+        found = match(memory, distances)
+        label = found.class_id if found and found.is_recognised else None
+        # An episode that lacks one of the given senses counts as unrelated in it, and so comes last.
+        order = np.argsort(np.sum([np.minimum(each[:, 0], 1e6) for each in distances.values()], axis=0), kind="stable")
+        given, cues = self._cues(observation, observation), dict[int, dict[str, Array]]()
 
-    def _cues(self, episode: Observation, senses: Iterable[str]) -> State:
-        """What a reconstruction is led by: each sense's detail, or else its descriptor."""
-        details = {name: self.modalities[name].detail for name in senses if f"features/{name}" in episode}
-        return {
-            name: detail(episode[f"features/{name}"]) if detail else episode[f"descriptors/{name}"]
-            for name, detail in details.items()
-        }
+        def expected(name: str, rows: list[int]) -> tuple[Array, Array]:
+            cues.update({at: self._cues(memory.features[at], observation) for at in rows if at not in cues})
+            return expect(np.stack([memory.features[at][name] for at in rows]), [cues[at] for at in rows], given)
 
-    def _learn(self, observation: Observation) -> None:
-        episode = self._with_descriptors(observation)
+        result = {}
+        for name in self.modalities:
+            holders = [at for at in order.tolist() if name in memory.features[at]]
+            own, near = [at for at in holders if memory.labels[at] == label][:_CUES], holders[:_CUES]
+            if own:
+                result[name], own_errors = expected(name, own)
+            if near and not (own and len(self._witnesses.groups) > 1 and len(own) >= tuning.SETTLED):
+                guess, errors = expected(name, near)
+                shared = [at for at in own if at in near]
+                if not own or sum(errors[near.index(at)] - own_errors[own.index(at)] for at in shared) < 0:
+                    result[name] = guess
+        return result
+
+    def imagine(self, class_id: int, parameters: Sequence[float] = ()) -> Observation:
+        point = self._point(class_id, parameters)
+        imagined = self._store.manifolds[class_id].at(point)
+        return {name: imagined[name] for name in self.modalities if name in imagined}
+
+    def extent(self, class_id: int) -> tuple[Array, Array]:
+        reach = np.full(self._store.manifolds[class_id].dimensions, 2.0)
+        return -reach, reach
+
+    def concepts(self) -> dict[int, int]:
+        ids, counts = np.unique(self._memory.labels[self._memory.labels != UNKNOWN], return_counts=True)
+        return dict(zip(ids.tolist(), counts.tolist(), strict=True))
+
+    def remembered(self) -> list[tuple[int, Observation]]:
+        return [(int(self._memory.labels[at]), self._memory.features[at]) for at in np.argsort(self._memory.numbers)]
+
+    def forget(self, class_id: int) -> None:
+        self._memory.remove(self._memory.members(class_id))
+        self._store.remove(class_id)
+
+    def adopt(self, episodes: Sequence[tuple[int, Observation]], next_id: int) -> None:
+        """Begin from episodes that are already sorted into concepts."""
+        for label, observation in episodes:
+            self._memory.seen += 1
+            self._memory.add(observation, self._describe(observation, with_variants=True), label)
+        self._refit_senses(self._random())
+        self._store.next_id, self._store.settled = next_id, set(self.concepts())
+        for label in self.concepts():
+            self._store.refit(label)
+
+    def _describe(self, observation: Observation, with_variants: bool = False) -> dict[str, Array]:
+        """An episode's row for each table, as (variants, size)."""
+        described = {}
         for name, features in observation.items():
-            if (vary := (modality := self.modalities[name]).vary) and vary(features):
-                episode[f"variants/{name}"] = np.array(list(map(modality.describe, vary(features))), np.float32)
-        if self._waiting is None:
-            self._memory.add(episode, UNKNOWN, self._random())
-        else:
-            self._waiting.append(episode)
-        every, lag = next(step for limit, *step in _SCHEDULE if self._memory.seen <= limit)
-        if self._memory.seen % every == 0:
-            self._waiting = self._waiting or []
-            if len(self._waiting) >= lag:
-                self.finish()
-            elif not self._running:
-                # The number of threads is each thread's own, and it changes the rounding.
-                worker = ThreadPoolExecutor(1, "consolidation", torch.set_num_threads, (torch.get_num_threads(),))
-                self._running = worker.submit(self._consolidated)
-                worker.shutdown(wait=False)
+            modality = self.modalities[name]
+            forms = [features, *(modality.variants(features) if with_variants else ())]
+            described[name] = np.array([modality.describe(each) for each in forms], np.float32)
+        return {table: described[name][:, at] for table, (name, at) in self._columns.items() if name in described}
 
-    def _stop_waiting(self) -> None:
-        if self._running:
-            self._running.exception()  # It reads the memory until it ends.
-        waiting, self._waiting, self._running = self._waiting, None, None
-        for episode in waiting or ():
-            self._memory.add(episode, UNKNOWN, self._random())
+    def _refit_senses(self, random: np.random.Generator) -> None:
+        rows = sample(self._memory, random)
+        for name, table in self._memory.tables.items():
+            table.reweigh(fit_weights(self._memory, name, rows))
+        self._witnesses = find_witnesses(self._memory, rows)
+        self._until_refit = min(len(self._memory) // 5, 200)
 
-    @torch.inference_mode()
-    def _consolidated(self) -> _Result:
-        with nullcontext() if self.device == "cpu" else torch.device(self.device):  # The context slows every call.
-            study, identities = self._study(), copy.deepcopy(self._identities)
-            labels = identities.carry_over(self._memory.labels, study.regrouped())
-            return labels, identities, study.knowledge(labels, self._known.to(self.device)).to("cpu")
+    def _count_towards_refit(self, rows: Mapping[str, Array], random: np.random.Generator) -> None:
+        self._until_refit -= 1
+        if self._until_refit < 0 or any(self._memory.tables[name].present.sum() < tuning.SETTLED for name in rows):
+            self._refit_senses(random)
 
-    def _study(self) -> Study:
-        return Study(self._memory, self.modalities, self.settings, self._random())
+    def _distances(self, rows: Mapping[str, Array]) -> dict[str, Array]:
+        return {name: self._memory.tables[name].distances(row[0]) for name, row in rows.items()}
+
+    def _is_sure(self, found: Match) -> bool:
+        """Whether two witnesses support the match; or two twins, if there is no other."""
+        groups = [[name for name in group if name in found.opinions] for group in self._witnesses.groups]
+        supports = [[found.support.get(name, 0) for name in group] for group in groups if group]
+        best = sorted(supports[0] if len(supports) == 1 else map(np.mean, supports))[-2:]
+        return found.probability > 0.9 and len(best) == 2 and best[0] > tuning.ENOUGH and np.mean(best) > tuning.J
+
+    def _confidence(self, found: Match) -> float:
+        """P(some known concept) P(this one | known) P(it is one thing). A small concept may still be a mixture."""
+        members = self._memory.members(found.class_id)
+        is_tested = len(members) >= tuning.SETTLED and found.class_id in self._store.settled
+        purity = 1 if is_tested or (self._memory.pins[members] == TAUGHT).sum() > 2 else tuning.UNTESTED
+        return found.known * found.probability * purity * (1 - (len(members) + 1) ** -1.5)
+
+    def _locate(self, rows: Mapping[str, Array], class_id: int) -> tuple[float, ...]:
+        descriptors = {name: row[0] for name, row in rows.items()}
+        return tuple(self._store.manifolds[class_id].locate(self._memory, descriptors).tolist())
+
+    def _cues(self, episode: Observation, senses: Observation) -> dict[str, Array]:
+        """What a reconstruction is led by: each sense's detail, or else its weighted descriptor."""
+        cues = {}
+        for name in (name for name in senses if name in episode):
+            if (detail := self.modalities[name].detail(episode[name])) is not None:
+                cues[name] = detail
+            else:
+                rows = self._describe({name: episode[name]})
+                cues |= {table: row[0] * self._memory.tables[table].weights for table, row in rows.items()}
+        return cues
 
     def _random(self) -> np.random.Generator:
         return np.random.default_rng([self.seed, self._memory.seen])
 
-    @torch.inference_mode()
-    def _perceive(self, observation: Observation) -> Belief:
-        counts, readouts = self._known.counts, self._known.readouts
-        prior = torch.tensor(list(counts.values())) / sum(counts.values())
-        values = {key: torch.tensor(value) for key, value in self._with_descriptors(observation).items()}
-        opinions, distances = {}, []
-        heard = [name for name in observation if name in readouts]
-        for name in heard:
-            opinions[name], distance = readouts[name].read(values[f"descriptors/{name}"], prior, len(heard) == 1)
-            distances.append(float(distance) / _STRANGE)
-        if not opinions:
-            return Belief()
-        novelty, (surprise, odd) = novelty_of(sum(distances) / len(distances)), disagreement(opinions, prior)
-        if min(distances) > len(distances) ** -0.4:  # Several senses need not be as sure as one.
-            return Belief(novelty=novelty, surprise=surprise, odd_sense=odd)
-        confidence, place = combine(list(opinions.values()), prior).max(dim=0)
-        class_id = list(counts)[place]
-        parameters = locate(self._known.charts[class_id], values)
-        return Belief(class_id, float(confidence), tuple(parameters.tolist()), novelty, surprise, odd)
-
-    def _imagine(self, class_id: int, parameters: Array | None) -> Observation:
-        point = torch.zeros(self.dimensions(class_id)) if parameters is None else torch.tensor(parameters)
-        charts = under("features", self._known.charts[class_id])
-        return {name: chart.at(point).numpy() for name, chart in charts.items()}
-
-    def _with_descriptors(self, observation: Observation) -> State:
-        descriptors = {name: self.modalities[name].describe(x).astype(np.float32) for name, x in observation.items()}
-        return nested("features", dict(observation)) | nested("descriptors", descriptors)
-
     def state(self) -> State:
-        state = nested("memory", self._memory.state()) | nested("identities", self._identities.state())
-        if self._waiting is not None:
-            state |= {"consolidating": np.array(True)} | listed("waiting", self._waiting)
-        return state | self._known.state()
+        groups = {name: index for index, group in enumerate(self._witnesses.groups) for name in group}
+        state = {
+            "witnesses": np.array([groups.get(name, -1) for name in self._memory.tables]),
+            "until_refit": np.array(self._until_refit),
+        }
+        return state | nested("memory", self._memory.state()) | nested("concepts", self._store.state())
 
     def restore(self, state: State) -> None:
-        self._stop_waiting()
         self._memory.restore(under("memory", state))
-        self._identities.restore(under("identities", state))
-        self._known = Knowledge.restored(state, list(self.modalities))
-        self._waiting = unlisted("waiting", state) if "consolidating" in state else None
+        self._store.restore(under("concepts", state))
+        groups = dict(zip(self._memory.tables, state["witnesses"].tolist(), strict=True))
+        self._witnesses = Witnesses(
+            [[name for name in groups if groups[name] == index] for index in range(max(groups.values()) + 1)]
+        )
+        self._until_refit = state["until_refit"].item()

@@ -1,76 +1,97 @@
-"""A linear manifold for each concept, through all its senses at once: probabilistic PCA, gated by the class."""
+"""A linear manifold for each concept, through all its senses at once: probabilistic PCA (Tipping and Bishop, 1999)."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-import torch
-from torch import Tensor
+import numpy as np
 
-MOST_EPISODES = 200
-_OTHER_NOISE = 0.15  # The share of a chart's leftover variance that lies along any one direction of the manifold.
+from multimodal_perception.binders.concept import tuning
+from multimodal_perception.binders.concept.memory import Memory
+from multimodal_perception.binders.concept.regression import TINY
+from multimodal_perception.signals.samples import Array
+from multimodal_perception.states import State, under
+
+_NOISE_SHARE = 0.15  # Of the unexplained variance, the share that lies along any one axis.
 
 
 @dataclass(frozen=True)
-class Chart:
-    """One table of one concept: values = mean + parameters @ axes, with each parameter's variance near 1."""
+class Manifold:
+    """With parameters z ~ N(0, I), a sense's features are mean + z A.
 
-    mean: Tensor
-    axes: Tensor
-    noise: Tensor
+    `decoders` holds [mean; A], as (1 + dimensions, size). `encoders` holds the same for the descriptors, from which
+    z is inferred.
+    """
 
-    def at(self, parameters: Tensor) -> Tensor:
-        return self.mean + parameters @ self.axes
+    decoders: dict[str, Array]
+    encoders: dict[str, Array]
+    noise: dict[str, Array]
+
+    @property
+    def dimensions(self) -> int:
+        return len(next(iter(self.decoders.values()))) - 1
+
+    def at(self, parameters: Array) -> dict[str, Array]:
+        return {name: each[0] + parameters @ each[1:] for name, each in self.decoders.items()}
+
+    def locate(self, memory: Memory, descriptors: Mapping[str, Array]) -> Array:
+        """The posterior mean: z = (I + Σ_s A Aᵀ / σ²)⁻¹ Σ_s A (x - mean) / σ²."""
+        precision, pull = np.eye(self.dimensions), np.zeros(self.dimensions)
+        for name in (name for name in descriptors if name in self.encoders):
+            table, encoder = memory.tables[name], self.encoders[name]
+            axes = encoder[1:] * table.weights
+            precision += axes @ axes.T / self.noise[name]
+            pull += axes @ ((descriptors[name] - table.origin - encoder[0]) * table.weights) / self.noise[name]
+        return np.linalg.solve(precision, pull)
+
+    def state(self) -> State:
+        return {f"{part}/{name}": array for part, arrays in vars(self).items() for name, array in arrays.items()}
+
+    @classmethod
+    def restored(cls, state: State) -> "Manifold":
+        return cls(*(under(part, state) for part in ("decoders", "encoders", "noise")))
 
 
-def dimensions_of(charts: Mapping[str, Chart]) -> int:
-    return len(next(iter(charts.values())).axes)
-
-
-def locate(charts: Mapping[str, Chart], values: Mapping[str, Tensor]) -> Tensor:
-    """The most probable parameters, given any of the tables."""
-    precision, pull = torch.eye(dimensions_of(charts)), torch.zeros(dimensions_of(charts))
-    for name in (name for name in values if name in charts):
-        chart = charts[name]
-        precision = precision + chart.axes @ chart.axes.T / chart.noise
-        pull = pull + chart.axes @ (values[name] - chart.mean) / chart.noise
-    return torch.linalg.solve(precision, pull)
-
-
-def fit_charts(
-    tables: Mapping[str, tuple[Tensor, Tensor]], members: Tensor, most: int, earlier: Mapping[str, Chart]
-) -> dict[str, Chart]:
-    """Fit one concept. Its axes are turned to match the earlier ones, so that parameters keep their meaning."""
-    members = members & (members.cumsum(dim=0) <= MOST_EPISODES)
-    count = int(members.sum())
-    means, deviations, held = {}, {}, {}
-    likeness = torch.zeros(count, count)
-    for name, (present, table) in tables.items():
-        rows, held[name] = table[members[present]], present[members]
-        if len(rows):
-            means[name] = rows.mean(dim=0)
-            deviations[name] = torch.zeros(count, table.shape[1]).index_put((held[name],), rows - means[name])
-            likeness += deviations[name] @ deviations[name].T / (deviations[name].square().sum() + 1e-12)
-    variances, directions = (each.flip(-1) for each in torch.linalg.eigh(likeness))
-    dimensions = min(_outstanding(variances), most)
-    parameters = directions[:, :dimensions] * count**0.5
-    if shared := [name for name in means if name in earlier]:
-        overlap = torch.stack([deviations[name] @ earlier[name].axes.T / earlier[name].noise for name in shared])
-        overlap = parameters.T @ overlap.sum(dim=0)[:, :dimensions]
-        left, _, right = torch.linalg.svd(torch.nn.functional.pad(overlap, (0, dimensions - overlap.shape[1])))
+def fit_manifold(memory: Memory, rows: Array, most: int, earlier: Manifold | None) -> Manifold:
+    """Its axes are turned to match the earlier ones (Procrustes), so that parameters keep their meaning."""
+    rows = rows[: tuning.MOST]
+    held = {name: present for name, table in memory.tables.items() if (present := table.present[rows]).any()}
+    descriptors = {name: memory.tables[name].descriptors(rows[present]) for name, present in held.items()}
+    gram, overlap = np.zeros((len(rows), len(rows))), np.zeros((len(rows), earlier.dimensions if earlier else 0))
+    for name, points in descriptors.items():
+        weights = memory.tables[name].weights
+        centred = (points - points.mean(axis=0)) * weights
+        variance = np.square(centred, dtype=float).sum() + TINY
+        gram[np.ix_(held[name], held[name])] += centred @ centred.T / variance
+        if earlier and name in earlier.encoders:
+            overlap[held[name]] += centred @ (earlier.encoders[name][1:] * weights).T / variance
+    variances, directions = (np.flip(each, -1) for each in np.linalg.eigh(gram))
+    dimensions = min(_broken_stick(variances), most)
+    parameters = directions[:, :dimensions] * len(rows) ** 0.5
+    if overlap.any():
+        cross = (parameters.T @ overlap)[:, :dimensions]
+        left, _, right = np.linalg.svd(np.pad(cross, ((0, 0), (0, dimensions - cross.shape[1]))))
         parameters = parameters @ left @ right
-    charts = {}
-    for name, deviation in deviations.items():
-        known, rows = parameters[held[name]], deviation[held[name]]
-        axes = torch.linalg.solve(known.T @ known + torch.eye(dimensions), known.T @ rows).clone(
-            memory_format=torch.contiguous_format
-        )
-        leftover = (rows - known @ axes).square().sum(dim=1).mean()
-        charts[name] = Chart(means[name], axes, _OTHER_NOISE * leftover + 1e-6)
-    return charts
+
+    encoders, noise, decoders = {}, {}, {}
+    for name, points in descriptors.items():
+        encoders[name] = encoder = _regression(parameters[held[name]], points)
+        errors = (points - encoder[0] - parameters[held[name]] @ encoder[1:]) * memory.tables[name].weights
+        noise[name] = np.array(_NOISE_SHARE * np.square(errors).sum(axis=1).mean() + 1e-6, np.float32)
+    episodes = [memory.features[row] for row in rows]
+    for name in sorted({name for episode in episodes for name in episode}):
+        present = np.array([name in episode for episode in episodes])
+        decoders[name] = _regression(parameters[present], np.stack([each[name] for each in episodes if name in each]))
+    return Manifold(decoders, encoders, noise)
 
 
-def _outstanding(variances: Tensor) -> int:
+def _regression(parameters: Array, values: Array) -> Array:
+    mean = values.mean(axis=0)
+    solver = np.linalg.solve(parameters.T @ parameters + np.eye(parameters.shape[1]), parameters.T)
+    return np.vstack([mean, solver.astype(np.float32) @ (values - mean)])
+
+
+def _broken_stick(variances: Array) -> int:
     """How many directions hold more variance than the pieces of a stick broken at random would, and at least one."""
-    rank = int((variances > 1e-4 * variances[0]).sum().clamp(min=1))
-    pieces = (1 / torch.arange(rank, 0, -1)).cumsum(dim=0).flip(0) / rank
-    return int((variances[:rank] > pieces * variances.sum()).cumprod(dim=0).sum().clamp(min=1))
+    rank = max(int((variances > 1e-4 * variances[0]).sum()), 1)
+    pieces = np.cumsum(1 / np.arange(rank, 0, -1))[::-1] / rank
+    return max(int(np.cumprod(variances[:rank] > pieces * variances.sum()).sum()), 1)

@@ -1,19 +1,20 @@
 """The gated network online: gather episodes, go through the stages, and then keep rehearsing."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from multimodal_perception.binders.contract import UNKNOWN, Belief, Binder, Modality, Observation, State
+from multimodal_perception.binders.contract import UNKNOWN, Belief, Binder, Change, Modality, Observation
 from multimodal_perception.binders.evidence import disagreement, novelty_of
+from multimodal_perception.binders.gated.memory import Memory
 from multimodal_perception.binders.gated.network import BySense, GatedNetwork
 from multimodal_perception.binders.gated.training import Trainer
-from multimodal_perception.binders.memory import Memory
-from multimodal_perception.settings import GatedSettings
+from multimodal_perception.encoders.training import restore_training, state_of_training, training_device
+from multimodal_perception.settings import GatedSettings, TrainingSettings
 from multimodal_perception.signals.samples import Array
-from multimodal_perception.states import nested, restore_training, state_of_training, under
+from multimodal_perception.states import State, nested, under
 
 _MIN_EPISODES = 10  # Of a sense, to fit its normaliser.
 _REVIEW_EVERY = 100  # Steps.
@@ -27,9 +28,15 @@ class GatedBinder(Binder):
     settings: GatedSettings
 
     def __init__(
-        self, modalities: Mapping[str, Modality], settings: GatedSettings, seed: int, device: str = "cpu"
+        self,
+        modalities: Mapping[str, Modality],
+        settings: GatedSettings,
+        seed: int,
+        training: TrainingSettings | None = None,
     ) -> None:
-        super().__init__(modalities, settings, seed, device)
+        super().__init__(modalities, settings, seed)
+        # Its steps are small, so a GPU is no sure gain, and it gets one only when told to.
+        device = training_device(training) if training and training.device == "cuda" else "cpu"
         self.network = GatedNetwork(modalities, settings, torch.Generator().manual_seed(seed))
         self._trainer = Trainer(self.network, settings, device)
         self._memory = Memory(settings.memory)
@@ -37,9 +44,6 @@ class GatedBinder(Binder):
         self._centres = torch.zeros(settings.classes, settings.parameters)
         self._spreads = torch.zeros(settings.classes, settings.parameters)
         self._usual_errors = torch.ones(len(modalities))
-
-    def dimensions(self, class_id: int) -> int:
-        return self.settings.parameters
 
     def concepts(self) -> dict[int, int]:
         return {unit: count for unit, count in enumerate(self._counts.tolist()) if count}
@@ -51,7 +55,7 @@ class GatedBinder(Binder):
             return points
         return points * float(self._centres[class_id].sum()) / points.sum(axis=2, keepdims=True).clip(1e-9)
 
-    def _extent(self, class_id: int) -> tuple[Array, Array]:
+    def extent(self, class_id: int) -> tuple[Array, Array]:
         centre, spread = self._centres[class_id].numpy(), 2 * self._spreads[class_id].numpy()
         return np.maximum(centre - spread, 0), centre + spread
 
@@ -90,13 +94,15 @@ class GatedBinder(Binder):
         if self._trainer.stage == 3 and due:
             self._memory.labels[rows.numpy()] = self._review(tables, present[:, rows]).numpy()
 
-    def _learn(self, observation: Observation) -> None:
-        self._memory.add(observation, UNKNOWN, np.random.default_rng([self.seed, self._memory.seen]))
+    def learn(self, observation: Observation) -> list[Change]:
+        self._memory.add(self._checked(observation), UNKNOWN, np.random.default_rng([self.seed, self._memory.seen]))
         if self._memory.seen >= self.settings.gather:
             self.train(self.settings.steps)
+        return []
 
     @torch.no_grad()
-    def _perceive(self, observation: Observation) -> Belief:
+    def perceive(self, observation: Observation) -> Belief:
+        observation = self._checked(observation)
         inputs = {
             name: self.network.branches[name].autoencoder.normalise(torch.tensor(observation[name]))[None]
             for name in self._senses()
@@ -108,17 +114,23 @@ class GatedBinder(Binder):
         classes, parameters = self.network.infer(codes)
         usual = self._usual_errors[[list(self.modalities).index(name) for name in inputs]]
         novelty = novelty_of(float((self._errors(inputs, classes, parameters)[:, 0] / usual).mean()) / _STRANGE)
-        prior = torch.full_like(classes[0], 1 / self.settings.classes)
-        opinions = (1 - _DOUBT) * self.network.votes(codes)[:, 0].softmax(dim=1) + _DOUBT * prior
-        surprise, odd = disagreement(dict(zip(codes, opinions, strict=True)), prior)
+        opinions = (1 - _DOUBT) * self.network.votes(codes)[:, 0].softmax(dim=1) + _DOUBT / self.settings.classes
+        surprise, odd = disagreement(dict(zip(codes, opinions.numpy(), strict=True)))
         confidence, unit = classes[0].max(dim=0)
         if not self._counts[unit]:
             return Belief(novelty=novelty, surprise=surprise, odd_sense=odd)
         return Belief(int(unit), float(confidence), tuple(parameters[0].tolist()), novelty, surprise, odd)
 
+    def reconstruct(self, observation: Observation) -> Observation:
+        belief, counts = self.perceive(observation), self.concepts()
+        if belief.class_id != UNKNOWN:
+            return self.imagine(belief.class_id, belief.parameters)
+        return self.imagine(max(counts, key=counts.__getitem__)) if counts else {}
+
     @torch.no_grad()
-    def _imagine(self, class_id: int, parameters: Array | None) -> Observation:
-        point = self._centres[class_id] if parameters is None else torch.from_numpy(parameters)
+    def imagine(self, class_id: int, parameters: Sequence[float] = ()) -> Observation:
+        point = torch.from_numpy(self._point(class_id, parameters))
+        point = point if len(parameters) else self._centres[class_id]
         classes = torch.eye(self.settings.classes)[[class_id]]
         outputs = self.network.decode(self.network.generate(classes, point[None], self._senses()))
         return {name: self.network.branches[name].autoencoder.denormalise(x[0]).numpy() for name, x in outputs.items()}

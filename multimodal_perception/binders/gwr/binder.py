@@ -1,57 +1,51 @@
 """The Gamma-GWR as a binder, with expectation learning (equations 6 and 7)."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from multimodal_perception.binders.contract import UNKNOWN, Belief, Binder, Modality, Observation, State
+from multimodal_perception.binders.contract import UNKNOWN, Belief, Binder, Change, Modality, Observation, Sequential
 from multimodal_perception.binders.evidence import novelty_of
 from multimodal_perception.binders.gwr.network import GammaGwr
 from multimodal_perception.binders.gwr.neurons import Match
 from multimodal_perception.binders.gwr.space import Space
 from multimodal_perception.settings import GwrSettings
 from multimodal_perception.signals.samples import Array
-from multimodal_perception.states import nested, under
+from multimodal_perception.states import State, nested, under
 
 _PERCEIVED = ""  # The key of the real stream, beside those of the streams in which one sense imagines the rest.
 _DIMENSIONS = 2
 
 
-class GwrBinder(Binder):
+class GwrBinder(Binder, Sequential):
     """A class is a neuron. Its parameters are how far the input lies towards its two nearest neighbours."""
 
     settings: GwrSettings
 
-    def __init__(
-        self, modalities: Mapping[str, Modality], settings: GwrSettings, seed: int, device: str = "cpu"
-    ) -> None:
-        super().__init__(modalities, settings, seed)  # Its search is made for the CPU.
+    def __init__(self, modalities: Mapping[str, Modality], settings: GwrSettings, seed: int) -> None:
+        super().__init__(modalities, settings, seed)
         self.space = Space(modalities)
         self.network = GammaGwr(self.space.width, settings)
         self._winners: dict[str, int] = {}  # The previous one in each stream.
 
-    def dimensions(self, class_id: int) -> int:
-        return _DIMENSIONS
-
     def concepts(self) -> dict[int, int]:
         return dict(self.network.wins)
 
-    def begin_sequence(self) -> None:
-        self._winners = {}
-
-    def follow(self, observation: Observation) -> None:
-        if len(self.network.neurons) >= 2:
+    def follow(self, observation: Observation | None) -> None:
+        if observation is None:
+            self._winners = {}
+        elif len(self.network.neurons) >= 2:
             self._winners = {_PERCEIVED: self._match(self._checked(observation)).best}
 
     def reconstruct(self, observation: Observation) -> Observation:
         """Equation 7: the winner's own weights."""
         if len(self.network.neurons) < 2:
             return {}
-        return self._imagine(self._match(self._checked(observation)).best, None)
+        return self._weights(self._match(self._checked(observation)).best)
 
     def remembered(self) -> list[tuple[int, Observation]]:
-        return [(neuron, self._imagine(neuron, None)) for neuron in self.network.wins]
+        return [(neuron, self._weights(neuron)) for neuron in self.network.wins]
 
     def forget(self, class_id: int) -> None:
         self.network.remove(class_id)
@@ -64,8 +58,8 @@ class GwrBinder(Binder):
             neurons.append(following)
         return neurons
 
-    def _learn(self, observation: Observation) -> None:
-        network = self.network
+    def learn(self, observation: Observation) -> list[Change]:
+        observation, network = self._checked(observation), self.network
         if self.space.note(observation):
             gain, shift = self.space.refit()
             vectors = network.neurons.get(network.neurons.ids)
@@ -76,11 +70,12 @@ class GwrBinder(Binder):
         if self.settings.expectation and len(observation) > 1 and len(network.neurons) >= 2:
             for name, features in observation.items():
                 self._learn_pair({name: features}, name)
+        return []
 
     def _learn_pair(self, perceived: Observation, stream: str) -> None:
         """Learn from what was perceived, together with what is expected of the other senses."""
         if len(perceived) < len(self.modalities) and len(self.network.neurons) >= 2:
-            expected = self._imagine(self._match(perceived, stream).best, None)
+            expected = self._weights(self._match(perceived, stream).best)
             echoes = {name: self.modalities[name].echo(x) for name, x in expected.items() if name not in perceived}
             perceived = {**perceived, **echoes}
         self._winners[stream] = self.network.learn(self.space.join(perceived), self._winners.get(stream))
@@ -89,7 +84,8 @@ class GwrBinder(Binder):
         query = self.network.query(self.space.join(observation), self._winners.get(stream))
         return self.network.match(query, self.space.mask(observation))
 
-    def _perceive(self, observation: Observation) -> Belief:
+    def perceive(self, observation: Observation) -> Belief:
+        observation = self._checked(observation)
         if len(self.network.neurons) < 2:
             return Belief()
         best, distance, _, second_distance = self._match(observation)
@@ -110,9 +106,12 @@ class GwrBinder(Binder):
             odd_sense=max(excess, key=excess.__getitem__) if surprise > 0.5 else "",
         )
 
-    def _imagine(self, class_id: int, parameters: Array | None) -> Observation:
-        weight = self.network.neurons[class_id][0]
-        return self.space.split(weight if parameters is None else weight + parameters @ self._axes(class_id))
+    def imagine(self, class_id: int, parameters: Sequence[float] = ()) -> Observation:
+        point = self._point(class_id, parameters)
+        return self.space.split(self.network.neurons[class_id][0] + point @ self._axes(class_id))
+
+    def _weights(self, neuron: int) -> Observation:
+        return self.space.split(self.network.neurons[neuron][0])
 
     def _axes(self, neuron: int) -> Array:
         neurons = self.network.neurons
@@ -120,7 +119,7 @@ class GwrBinder(Binder):
         nearest = ways[np.argsort(np.square(ways).sum(axis=1))[:_DIMENSIONS]]
         return np.vstack([nearest, np.zeros((_DIMENSIONS - len(nearest), ways.shape[1]), np.float32)])
 
-    def _extent(self, class_id: int) -> tuple[Array, Array]:
+    def extent(self, class_id: int) -> tuple[Array, Array]:
         return np.full(_DIMENSIONS, -0.5), np.full(_DIMENSIONS, 0.5)
 
     def state(self) -> State:

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from multimodal_perception.binders.contract import State
 from multimodal_perception.binders.gwr.neurons import Match, Neurons
 from multimodal_perception.settings import GwrSettings
 from multimodal_perception.signals.samples import Array
+from multimodal_perception.states import State
 
 TAU_WINNER, TAU_NEIGHBOUR, KAPPA = 0.3, 0.1, 1.05
 _MAX_SYNAPSES = 64  # From one neuron, so that memory stays linear in the neurons.

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from multimodal_perception.binders.contract import Modality, Observation, State
+from multimodal_perception.binders.contract import Modality, Observation
 from multimodal_perception.binders.gwr.search import LANES
 from multimodal_perception.signals.samples import Array
+from multimodal_perception.states import State
 
 # In all. Activation is exp(-distance), so this fixes what the insertion threshold means.
 _VARIANCE = 16.0

@@ -5,10 +5,11 @@ from functools import cache
 import numpy as np
 
 from multimodal_perception.senses.pooling import TINY, resample_evenly, unit
-from multimodal_perception.signals.samples import Array
+from multimodal_perception.signals.samples import Array, stretch
 
 _MOTION_STEPS, _WAVES = 32, 256
 _FINENESS = 8
+_POSTURES = 4
 
 
 def path_shape(path: Array) -> Array:
@@ -29,6 +30,11 @@ def path_shape(path: Array) -> Array:
     shape = np.mean(np.exp(0.5j * (points[1:] + points[:-1]) @ over_place) * np.cos(headings @ over_heading), axis=0)
     order = np.append(points[::2], (headings[::2] + headings[1::2]) / 4)
     return np.concatenate([unit(np.append(shape.real, shape.imag)), 0.3 * unit(order), 0.3 * place])
+
+
+def postures(path: Array) -> Array:
+    """Where the body is at a few even times, the last of them the end."""
+    return stretch(path, _POSTURES + 1)[1:].ravel()
 
 
 def footprint(path: Array) -> Array:

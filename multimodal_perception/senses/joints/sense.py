@@ -61,7 +61,13 @@ class JointsSense(Sense):
         return self.summarise(Excerpt(0, stamps[-1], stamps, rows, [(0, stamps[-1])]))
 
     def describe(self, features: Array) -> Array:
-        return descriptor.path_shape(self.path(features))
+        """The shape of the path, which tells a drawing; and the postures along it, which tell a grasp."""
+        path = self.path(features)
+        return np.append(descriptor.path_shape(path), descriptor.postures(path))
+
+    def aspects(self) -> Array:
+        path = self.path(np.zeros(self.size))
+        return np.repeat([0, 1], [len(descriptor.path_shape(path)), len(descriptor.postures(path))])
 
     def detail(self, features: Array) -> Array:
         return descriptor.footprint(self.path(features))

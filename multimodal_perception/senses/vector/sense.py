@@ -41,6 +41,10 @@ class VectorSense(Sense):
     def describe(self, features: Array) -> Array:
         return features[:-1]  # The duration is in other units.
 
+    def aspects(self) -> Array:
+        """Each value has its own unit, as the newtons and newton metres of a wrench do."""
+        return np.tile(np.arange(self.width), self.settings.steps)
+
     def draw(self, features: Array, side: int) -> Array:
         course = self.course(features)
         if self.width <= _MOST_CURVES:

@@ -6,8 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from multimodal_perception.binders.contract import UNKNOWN, Observation, State
+from multimodal_perception.binders.contract import UNKNOWN, Observation
 from multimodal_perception.signals.samples import Array
+from multimodal_perception.states import State
 
 _FEW = 30
 
@@ -39,9 +40,6 @@ class Memory:
             commonest = np.bincount(self.labels - UNKNOWN).argmax() + UNKNOWN
             place = random.choice(np.flatnonzero(self.labels == commonest))
             self._episodes[place], self._fingerprints[place], self.labels[place] = episode, fingerprint, label
-
-    def of_class(self, label: int) -> list[Observation]:
-        return [self._episodes[place] for place in np.flatnonzero(self.labels == label)]
 
     def items(self) -> list[tuple[int, Observation]]:
         return list(zip(self.labels.tolist(), self._episodes, strict=True))

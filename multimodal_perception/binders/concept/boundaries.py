@@ -1,0 +1,79 @@
+"""Whether a boundary between two sets of episodes is real, by co-training (Blum and Mitchell, 1998).
+
+One witness learns the two sides and teaches its leave-one-out answers to the other, which teaches them back. A boundary
+that only one can see, such as one between speakers, fades on the way. A real one comes back.
+"""
+
+from collections.abc import Iterator
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+from scipy.cluster.hierarchy import fcluster
+
+from multimodal_perception.binders.concept import tuning
+from multimodal_perception.binders.concept.graph import Edges, Graph, dendrogram
+from multimodal_perception.binders.concept.regression import correlation
+from multimodal_perception.signals.samples import Array
+
+FEWEST = 3  # On each side.
+_TURNS = 3
+
+
+class Margin(NamedTuple):
+    """How far a boundary's stability is above what is asked, and the standard error, both after Fisher's transform."""
+
+    value: float
+    error: float
+
+
+def margin(graph: Graph, sides: Array, fewest: int = FEWEST) -> Margin | None:
+    """`sides` is 1 or -1, and 0 for an episode on neither. None if no two senses have met both sides."""
+    for judges, needed in ((graph.witnesses, tuning.STABLE), (graph.senses, tuning.STABLE_FOR_TWINS)):
+        if found := [each for pair in combinations(judges, 2) if (each := _stability(pair, sides, fewest))]:
+            value, error = max(found)
+            return Margin(float(np.arctanh(np.clip(value, -0.999, 0.999)) - np.arctanh(needed)), error)
+    return None
+
+
+def best_split(graph: Graph) -> Array | None:
+    """The clearest way to divide one concept's episodes, if there is a real one.
+
+    A search finds some boundary that is half a voice and half a style. So the witnesses must first be seen to depend on
+    each other here, by a test that has no search in it.
+    """
+    if graph.dependence(np.ones(len(graph.joint), bool))[1] < tuning.DEPENDENT:
+        return None
+    best, lead = None, 0.0
+    for side in _candidates(graph):
+        if (found := margin(graph, 2.0 * side - 1)) and found.value - tuning.LUCK * found.error > lead:
+            best, lead = side, found.value - tuning.LUCK * found.error
+    return best
+
+
+def _candidates(graph: Graph) -> Iterator[Array]:
+    """The top branches of the dendrogram, each after a few rounds of moving episodes to the side that claims them."""
+    tree, met = dendrogram(graph.affinity), set()
+    for groups in (fcluster(tree, count, "maxclust") for count in (2, 3, 4)):
+        for side in groups == np.unique(groups)[:, None]:
+            for _ in range(_TURNS):
+                side = graph.joint @ (2.0 * side - 1) > 0
+            if (key := (side ^ side[0]).tobytes()) not in met:
+                met.add(key)
+                yield side
+
+
+def _stability(pair: tuple[Edges, Edges], sides: Array, fewest: int) -> tuple[float, float] | None:
+    """The correlation of the sides with what comes back, whichever witness begins; and its standard error."""
+    shared = pair[0].present & pair[1].present & (sides != 0)
+    truth, count = sides[shared], int((sides[shared] > 0).sum())
+    if min(count, len(truth) - count) < fewest:
+        return None
+    weights, values = [each.weights[np.ix_(shared, shared)] for each in pair], []
+    for first in (0, 1):
+        lesson = truth
+        for turn in range(first, first + _TURNS):
+            answers = weights[turn % 2] @ lesson
+            lesson = np.where(answers >= np.sort(answers)[-count], 1.0, -1.0)  # The sides keep their sizes.
+        values.append(correlation(answers, truth))
+    return min(values), (1 / count + 1 / (len(truth) - count)) ** 0.5 / 2
