@@ -85,6 +85,11 @@ def named(binder: ConceptBinder, lesson: Episodes, beliefs: Sequence[Belief]) ->
     return np.array([names.get(each, -1) for each in classes(beliefs)])
 
 
+def has_own_concept(found: Array, ours: Array) -> bool:
+    """Whether some concept gets most of a class's episodes, and mostly those."""
+    return any(np.mean(found[ours] == each) > 0.5 < np.mean(ours[found == each]) for each in set(found[ours]) - {-1})
+
+
 def plain(trial: Trial) -> Figures:
     lesson, figures, errors = trial.lesson(), {}, []
     binder = trial.taught(lesson.things)
@@ -104,7 +109,7 @@ def plain(trial: Trial) -> Figures:
     beliefs = [binder.perceive(thing) for thing in [*things, *wrong]]
     figures |= {
         "Concepts": len(binder.concepts()),
-        "Parameters of a concept": np.median([binder.dimensions(each) for each in binder.concepts()]),
+        "Parameters of a concept": np.median([len(binder.extent(each)[0]) for each in binder.concepts()]),
         "Calibration error, worst set of senses": max(errors),
         "Surprise at a wrong word, AUROC": roc_auc_score(np.arange(1000) >= 500, [each.surprise for each in beliefs]),
         "The wrong word is named as odd": np.mean([each.odd_sense == "audio" for each in beliefs[500:]]),
@@ -180,16 +185,10 @@ def noise(trial: Trial) -> Figures:
 
 
 def rare(trial: Trial) -> Figures:
-    """Its own concept is one that gets most of its test episodes, and mostly those."""
     label = trial.seed * 3 % 10
     labels = np.repeat(np.arange(10), np.where(np.arange(10) == label, 4, 80))
     found = classes(trial.beliefs(trial.taught(trial.lesson(trial.random.permutation(labels)).things)))
-    ours = found[trial.test.labels == label]
-    own = any(
-        np.mean(ours == each) > 0.5 and np.mean(trial.test.labels[found == each] == label) > 0.5
-        for each in set(ours) - {-1}
-    )
-    return {"A class 20 times rarer has its own concept": own}
+    return {"A class 20 times rarer has its own concept": has_own_concept(found, trial.test.labels == label)}
 
 
 def withheld(trial: Trial) -> Figures:
@@ -268,15 +267,23 @@ def each_speaker_held_out(trial: Trial) -> Figures:
 
 
 def many(trial: Trial) -> Figures:
-    """Thirty classes, each a pair of digits, with 40 episodes of each."""
-    pairs = trial.random.choice(100, 30, replace=False)
+    return pairs(trial, 30, 40)
+
+
+def pairs(trial: Trial, kinds: int, each: int) -> Figures:
+    """Each class is a pair of digits. It is found if a concept gets most of its test episodes, and mostly those."""
+    chosen = trial.random.choice(100, kinds, replace=False)
     both = {
-        name: Modality(2 * m.size, lambda x, m=m: np.concatenate([m.describe(half) for half in np.split(x, 2)]))
+        name: Modality(
+            2 * m.size,
+            lambda x, m=m: np.concatenate([m.describe(half) for half in np.split(x, 2)]),
+            aspects=None if m.aspects is None else np.tile(m.aspects, 2),
+        )
         for name, m in trial.modalities.items()
     }
 
     def episodes(part: str, count: int) -> Episodes:
-        labels = pairs[datasets.balanced(count, trial.seed, 30)]
+        labels = chosen[datasets.balanced(count, trial.seed, kinds)]
         halves = [
             datasets.digits(trial.data, part, digit, trial.seed + at, trial.mixed)
             for at, digit in enumerate(divmod(labels, 10))
@@ -289,11 +296,15 @@ def many(trial: Trial) -> Figures:
             labels,
         )
 
-    binder, test = trial.taught(episodes(trial.parts[0], 1200).things, **both), episodes(trial.parts[1], 450)
+    binder, test = (
+        trial.taught(episodes(trial.parts[0], kinds * each).things, **both),
+        episodes(trial.parts[1], 15 * kinds),
+    )
     found = classes([binder.perceive(thing) for thing in test.things])
     return {
-        "Concepts, of 30 pairs of digits": len(binder.concepts()),
-        "ARI, 30 pairs": adjusted_rand_score(test.labels, found),
+        f"Concepts, of {kinds} pairs of digits": len(binder.concepts()),
+        f"Pairs found, of {kinds}": sum(has_own_concept(found, test.labels == label) for label in chosen),
+        f"ARI, {kinds} pairs": adjusted_rand_score(test.labels, found),
     }
 
 

@@ -33,12 +33,12 @@ def lesson(data: Path, out: Path, classes: int) -> list[Observation]:
         blend = {
             name: 0.7 * x + 0.3 * digits.things[random.choice(others)][name] for name, x in digits.things[label].items()
         }
-        return _scrambled(blend, label)
+        return scrambled(blend, label)
 
     return [any_of(label) for label in balanced(2400, 0, classes)]
 
 
-def _scrambled(thing: Observation, seed: int) -> Observation:
+def scrambled(thing: Observation, seed: int) -> Observation:
     """Each sense's features are cut into eight pieces, and put in the order that the seed gives."""
     random, result = np.random.default_rng(seed), {}
     for name, tail in {"joints": SENSES["joints"].width + 1, "vision": 0, "audio": 1}.items():
