@@ -59,8 +59,8 @@ class Perception:
         return percept
 
     @_one_thread()
-    def teach(self, name: str, /, **signals: Signal) -> Percept:
-        """Say what one episode is: "this is a cup", or "no, that is a mug". No other episode changes its name."""
+    def teach(self, name: str, **signals: Signal) -> Percept:
+        """Say what one episode is: "this is a cup", or "no, that is a mug". Nothing else that has a name changes it."""
         return self._model.teach(name, self._episode(signals))
 
     @_one_thread()

@@ -152,3 +152,7 @@ class Sequential(ABC):
     @abstractmethod
     def follow(self, observation: Observation | None) -> None:
         """The next episode follows straight on from this one, which was not learned from; or, with None, from none."""
+
+    @abstractmethod
+    def classify_alone(self, observation: Observation) -> int:
+        """The concept of an episode that follows none."""

@@ -67,6 +67,8 @@ def teach(
     with _editing(Path(target), config=config) as model:
         percepts = [model.teach(name, episode) for episode in _showings(files or [], model)]
         _say(f"Taught {name} from {len(percepts)} episode{'s' * (len(percepts) > 1)}.")
+        if all(percept.class_id < 0 for percept in percepts):
+            _say(f"The {model.config.binder} binder has no class for it yet. The name waits until it has learned one.")
 
 
 def name(target: Target, concept: Concept, name: str, namespace: Namespace = "") -> None:
@@ -140,14 +142,20 @@ def _showings(files: list[Path], model: "Model") -> Iterator["Episode"]:
     for file in files:
         kinds[file.stem.lower() if file.stem.lower() in model.senses else KINDS.get(file.suffix.lower())].append(file)
     for together in zip_longest(*kinds.values()):
-        yield from cut_episodes(Collection.of_one_episode(list(filter(None, together))), model.config)
+        showing = Collection.of_one_episode(given := list(filter(None, together)))
+        ((_, used),) = showing.assign(model.config)
+        if unused := [file for file in given if file not in used.values()]:
+            raise UserError(f"{unused[0]} is for none of this model's senses ({', '.join(model.senses)})")
+        yield from cut_episodes(showing, model.config)
 
 
 def _find(node: "Client", concept: str) -> int:
     from multimodal_perception.signals.percept import find_concept
+    from multimodal_perception.teaching import normalised
 
     listed = node.call("list_concepts")
-    return find_concept(concept, dict(zip(listed.class_ids, listed.names, strict=True)))
+    names = dict(zip(listed.class_ids, listed.names, strict=True))
+    return find_concept(concept if concept in listed.names else normalised(concept), names)
 
 
 def _say(text: str) -> None:

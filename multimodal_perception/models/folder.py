@@ -1,4 +1,4 @@
-"""The one folder in which a live node reads and writes models."""
+"""Saves models so that none is lost: at any path, or in the one folder that a live node uses."""
 
 import fcntl
 import filecmp
@@ -99,5 +99,5 @@ def save_model(model: Model, path: Path) -> None:
     check_save(path)
     serialised = serialise(model)
     if path.is_file() and checksum_of(path) not in (None, model.checksum, serialised[1]):
-        log.warning("%s held another model, which is kept as %s", path, set_aside(path))
+        log.warning("the model that was at %s is kept as %s", path, set_aside(path))
     write_model(model, path, serialised)

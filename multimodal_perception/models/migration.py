@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from multimodal_perception.binders import UNKNOWN
+from multimodal_perception.binders import UNKNOWN, Observation
 from multimodal_perception.binders.concept import ConceptBinder
 from multimodal_perception.models.model import Model
 from multimodal_perception.states import State, as_text, nested, numbered, under
@@ -10,32 +10,41 @@ from multimodal_perception.states import State, as_text, nested, numbered, under
 
 def restore_format_1(model: Model, state: State, names: list[tuple[int, str]]) -> None:
     """Ids, names and remembered episodes stay. What was fitted to the episodes is fitted again."""
-    binder, catalogue, fresh = model.binder, model.catalogue, model.state()
+    binder, catalogue = model.binder, model.catalogue
+    merges = [*state.get("binder/identities/merges", ()), *state.get("joined", ())]
+    examples = [(under("codes", part), as_text(part["name"])) for part in numbered(under("named", state)).values()]
     if isinstance(binder, ConceptBinder):
         binder.adopt(_episodes(under("binder", state)), state["binder/identities/next"].item())
-        state = state | nested("binder", binder.state())
-    for key in [key for key in state if key.startswith("codecs/") and key.endswith("/codes")]:
-        state[key.replace("/codes", "/labels")] = np.full(len(state[key]), UNKNOWN)
-    model.restore(fresh | state)
+        state = {key: value for key, value in state.items() if not key.startswith("binder/")}
+        state |= nested("binder", binder.state())
+    defaults = {key: value for key, value in model.state().items() if not key.startswith(("binder/", "codecs/"))}
+    for name in (name for name in model.codecs if f"codecs/{name}/codes" in state):
+        defaults[f"codecs/{name}/labels"] = np.full(len(state[f"codecs/{name}/codes"]), UNKNOWN)
+    model.restore(defaults | state)
 
-    catalogue.names = dict(names)
-    for gone, heir in [*state.get("binder/identities/merges", ()), *state.get("joined", ())]:
-        gone, heir = catalogue.current(int(gone)), catalogue.current(int(heir))
+    for pair in merges:
+        gone, heir = (catalogue.current(int(each)) for each in pair)
         if gone != heir and heir in binder.concepts():
             catalogue.retire(gone, heir)
-    catalogue.names = {class_id: name for class_id, name in catalogue.names.items() if class_id in binder.concepts()}
-    examples = [(under("codes", part), as_text(part["name"])) for part in numbered(under("named", state)).values()]
-    if not isinstance(binder, ConceptBinder):
-        catalogue.examples += examples[::-1]  # The latest had the last word.
-        return
-    for codes, name in examples[::-1]:
-        if (class_id := catalogue.current(binder.perceive(codes).class_id)) == UNKNOWN:
-            class_id = binder.teach(codes, catalogue.named(name))[0]
-        catalogue.names.setdefault(class_id, name)
-    for class_id in binder.concepts():
-        if class_id in catalogue.names or class_id in catalogue.heirs:
+    # A concept had its own name; or else that of its latest named episode; or else that of one it had absorbed.
+    classes = [_class_of(model, codes) for codes, _ in examples]
+    given = {class_id: name for class_id, (_, name) in zip(classes, examples, strict=True)} | dict(names)
+    for class_id in catalogue.concepts():
+        if found := [given[each] for each in (class_id, *catalogue.absorbed(class_id)) if each in given]:
+            catalogue.names[class_id] = found[0]
+
+    unplaced = [example for class_id, example in zip(classes, examples, strict=True) if class_id == UNKNOWN]
+    if isinstance(binder, ConceptBinder):
+        merged = {gone: heir for gone, heir in catalogue.heirs.items() if gone in binder.concepts()}
+        for class_id in sorted({*catalogue.names, *merged, *merged.values()}):
             binder.vouch(class_id)
-            binder.vouch(catalogue.current(class_id))
+        for codes, name in unplaced:
+            class_id, changes = binder.teach(codes, catalogue.named(name))
+            model.teacher.note(changes)
+            catalogue.rename(class_id, name)
+    else:
+        current = [each for each in examples if catalogue.named(each[1]) != UNKNOWN]
+        catalogue.examples = [*current[::-1], *unplaced[::-1]]  # The latest had the last word.
 
 
 def _episodes(state: State) -> list[tuple[int, State]]:
@@ -45,3 +54,12 @@ def _episodes(state: State) -> list[tuple[int, State]]:
         for place, row in zip(np.flatnonzero(state[f"memory/present/features/{name}"]), rows, strict=True):
             episodes[place][1][name] = row.copy()
     return episodes + [(UNKNOWN, under("features", part)) for part in numbered(under("waiting", state)).values()]
+
+
+def _class_of(model: Model, codes: Observation) -> int:
+    """The concept that remembers a named episode, or else the one that it is taken for."""
+    if isinstance(model.binder, ConceptBinder):
+        for class_id, episode in model.binder.remembered():
+            if class_id != UNKNOWN and all(np.array_equal(episode.get(name, ()), codes[name]) for name in codes):
+                return class_id
+    return model.catalogue.classify(codes)

@@ -44,7 +44,7 @@ class Model:
         self.catalogue, self.history = Catalogue(self.binder), History()
         self.teacher = Teacher(self.binder, self.catalogue, self.history)
         self.frozen = False
-        self.checksum = ""  # Of the file that it was last read from or written to.
+        self.checksum = ""  # Of the file that it was last read from or written to, if that has today's format.
         self.latest: Episode | None = None
         self._codes: Observation = {}
         self._learned = False
@@ -56,6 +56,7 @@ class Model:
         if self.frozen:
             return
         changes = self.binder.learn(codes := self._encode(episode))
+        self._learned = True
         self.history.episodes += 1
         self.teacher.note(changes)
         has_exemplars = any(isinstance(self.codecs[name], ExemplarCodec) for name in codes)
@@ -132,7 +133,6 @@ class Model:
         return tuple(np.mean(self.binder.extent(class_id), axis=0).tolist())
 
     def _remember(self, episode: Episode, class_id: int) -> None:
-        self._learned = True
         self.history.count(len(self.catalogue.concepts()))
         for name, code in self._codes.items():
             self.codecs[name].remember(episode.features[name], code, class_id)

@@ -29,7 +29,9 @@ SERVICES = {
     "freeze": Endpoint("std_srvs/srv/SetBool", "Stop or resume learning, until the node ends."),
     "list_concepts": Endpoint(f"{_SRV}/ListConcepts", "Their ids, names and counts."),
     "name_concept": Endpoint(f"{_SRV}/NameConcept", "Name a whole concept. If another has that name, the two merge."),
-    "name_episode": Endpoint(f"{_SRV}/NameEpisode", "Teach the latest episode: it alone takes this name."),
+    "name_episode": Endpoint(
+        f"{_SRV}/NameEpisode", "Say what the latest episode is. Nothing else that has a name changes it."
+    ),
     "merge_concepts": Endpoint(f"{_SRV}/MergeConcepts", "Make one concept part of another."),
     "forget_concept": Endpoint(f"{_SRV}/ForgetConcept", "Remove a concept."),
     "imagine": Endpoint(f"{_SRV}/Imagine", "Publish a concept on `reconstruction/<sense>`."),

@@ -73,7 +73,9 @@ class Learner:
             raise UserError("there has been no episode to name")
         self._unsaved = True
         class_id = self.model.teach(name, self.model.latest).class_id
-        return f"the latest episode is {name}" + f", concept {class_id}" * (class_id != UNKNOWN)
+        if class_id == UNKNOWN:
+            return f"the latest episode is {name}; its class takes that name once the binder has learned one"
+        return f"the latest episode is {name}, concept {class_id}"
 
     def merge(self, class_id: int, into: int) -> str:
         if self.model.catalogue.find(class_id) == self.model.catalogue.find(into):
@@ -120,9 +122,12 @@ class Learner:
         if not (settings.autosave and self._folder.file().exists()):
             return Model(self._config)
         try:
-            return self._folder.load("", self._config)
+            model = self._folder.load("", self._config)
         except UserError as error:
             raise UserError(f"cannot resume: {error}. To start afresh, move that file or set model.folder") from None
+        if not model.checksum:  # It was migrated, and the release that wrote it could not open the next autosave.
+            self._folder.set_aside()
+        return model
 
     def _work(self) -> None:
         while True:

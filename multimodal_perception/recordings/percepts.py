@@ -84,7 +84,7 @@ def _holds_percepts(path: Path) -> bool:
                 return getattr(next(StreamReader(file).records), "library", "") == _LIBRARY
             first = file.readline(2**20).decode()
         keys = set(first.strip().split(",") if path.suffix.lower() == ".csv" else dict(json.loads(first)))
-    except (McapError, struct.error, TypeError, ValueError):
+    except (McapError, struct.error, RecursionError, TypeError, ValueError):
         return False
     return {*Verdict._fields, "confidence", "novelty"} <= keys <= ours
 

@@ -1,7 +1,7 @@
 """What a person has said, for any binder: names, corrections and merges; and the concepts' history."""
 
-from multimodal_perception.teaching.catalogue import Catalogue
+from multimodal_perception.teaching.catalogue import Catalogue, normalised
 from multimodal_perception.teaching.history import Event, History
 from multimodal_perception.teaching.teacher import Teacher
 
-__all__ = ["Catalogue", "Event", "History", "Teacher"]
+__all__ = ["Catalogue", "Event", "History", "Teacher", "normalised"]

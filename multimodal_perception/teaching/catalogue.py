@@ -1,13 +1,19 @@
 """The concepts as users know them: by name, and through any merges."""
 
 import json
+import unicodedata
 from collections import Counter
 
 import numpy as np
 
-from multimodal_perception.binders import UNKNOWN, Binder, Observation
+from multimodal_perception.binders import UNKNOWN, Binder, Observation, Sequential, Teachable
 from multimodal_perception.signals.percept import find_concept
 from multimodal_perception.states import State, as_array, as_text, flattened, nested, numbered, under
+
+
+def normalised(name: str) -> str:
+    """Spellings that look the same are one name."""
+    return unicodedata.normalize("NFC", name.strip())
 
 
 class Catalogue:
@@ -26,49 +32,69 @@ class Catalogue:
 
     def concepts(self) -> dict[int, int]:
         """The number of episodes behind each concept, by id."""
-        counts, heirs = Counter[int](), self._with_examples()[1]
+        counts, heirs = Counter[int](), self._resolve()[1]
         for class_id, episodes in self._binder.concepts().items():
             counts[heirs.get(class_id, class_id)] += episodes
         return dict(counts)
 
     def current(self, class_id: int) -> int:
         """The concept that an id stands for now."""
-        return self._with_examples()[1].get(class_id, class_id)
+        return self._resolve()[1].get(class_id, class_id)
 
     def absorbed(self, class_id: int) -> list[int]:
-        return [gone for gone, heir in self._with_examples()[1].items() if heir == class_id]
+        return [gone for gone, heir in self._resolve()[1].items() if heir == class_id]
 
     def name_of(self, class_id: int) -> str:
-        return "unknown" if class_id == UNKNOWN else self._with_examples()[0].get(class_id, f"concept_{class_id}")
+        return "unknown" if class_id == UNKNOWN else self._resolve()[0].get(class_id, f"concept_{class_id}")
+
+    def given_name(self, class_id: int) -> str:
+        """Empty if no person has named it."""
+        return self._resolve()[0].get(class_id, "")
 
     def named(self, name: str) -> int:
         """The concept that was given this name, or UNKNOWN."""
-        return next((class_id for class_id, each in self.names.items() if each == name), UNKNOWN)
+        name, living = normalised(name), self.concepts()
+        return next((at for at, each in self._resolve()[0].items() if each == name and at in living), UNKNOWN)
+
+    def classify(self, codes: Observation) -> int:
+        """The binder's class for an example, whichever episode came last."""
+        binder = self._binder
+        return binder.classify_alone(codes) if isinstance(binder, Sequential) else binder.perceive(codes).class_id
 
     def find(self, concept: int | str) -> int:
         """A concept by its name or its id, even a retired id."""
         names = {class_id: self.name_of(class_id) for class_id in self.concepts()}
-        is_id = str(concept).isdecimal() and concept not in names.values()
-        if isinstance(concept, int | np.integer) and self.current(int(concept)) in names:
-            return self.current(int(concept))
-        return find_concept(self.current(int(concept)) if is_id else concept, names)
+        if isinstance(concept, str) and concept not in names.values():
+            concept = normalised(concept)
+        if str(concept).isdecimal() and concept not in names.values():
+            concept = self.current(int(concept))
+        return concept if isinstance(concept, int) and concept in names else find_concept(concept, names)
+
+    def rename(self, class_id: int, name: str) -> None:
+        """The examples that lent it its earlier name take the new one too."""
+        earlier, living = self.given_name(class_id), self._binder.concepts()
+        self.examples = [(codes, name if said == earlier else said) for codes, said in self.examples]
+        # A class that is out of use may come back, and must not bring the same name with it.
+        self.names = {at: each for at, each in self.names.items() if each != name or at in living} | {class_id: name}
 
     def retire(self, class_id: int, heir: int) -> None:
         """With UNKNOWN as the heir, the id leads nowhere, and nor do those that it had absorbed."""
-        heir = self.heirs.get(heir, heir)
+        heir = self.current(heir)
         heirs = {gone: heir if old == class_id else old for gone, old in self.heirs.items()} | {class_id: heir}
-        self.heirs = {gone: new for gone, new in heirs.items() if new != UNKNOWN}
-        if (name := self.names.pop(class_id, None)) and heir != UNKNOWN:
-            self.names.setdefault(heir, name)
+        self.heirs = {gone: new for gone, new in heirs.items() if new != UNKNOWN and heir != gone}
+        self.names.pop(class_id, None)
 
-    def _with_examples(self) -> tuple[dict[int, str], dict[int, int]]:
-        if not self.examples:
+    def _resolve(self) -> tuple[dict[int, str], dict[int, int]]:
+        """The names and heirs that hold now. A binder that cannot be taught may drop any class as it learns."""
+        if isinstance(self._binder, Teachable) or not (self.examples or self.heirs):
             return self.names, self.heirs
-        basis = self._binder.concepts(), dict(self.names), dict(self.heirs), [name for _, name in self.examples]
+        living = self._binder.concepts()
+        basis = living, dict(self.names), dict(self.heirs), [(id(codes), name) for codes, name in self.examples]
         if basis != self._resolved[0]:
-            names, heirs = dict(self.names), dict(self.heirs)
+            names = {class_id: name for class_id, name in self.names.items() if class_id in living}
+            heirs = {gone: heir for gone, heir in self.heirs.items() if heir in living}
             for codes, name in self.examples:
-                found = self._binder.perceive(codes).class_id
+                found = self.classify(codes)
                 if found != UNKNOWN and (found := heirs.get(found, found)) not in names:
                     holder = next((class_id for class_id, each in names.items() if each == name), None)
                     if holder is None:

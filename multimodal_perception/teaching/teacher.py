@@ -1,13 +1,12 @@
 """What a person can do to the concepts."""
 
 import re
-import unicodedata
 
 import numpy as np
 
 from multimodal_perception.binders import UNKNOWN, Binder, Change, Observation, Teachable
 from multimodal_perception.errors import UserError
-from multimodal_perception.teaching.catalogue import Catalogue
+from multimodal_perception.teaching.catalogue import Catalogue, normalised
 from multimodal_perception.teaching.history import History
 
 MAX_NAME, MAX_EXAMPLES = 200, 500
@@ -20,7 +19,7 @@ class Teacher:
         self._binder, self._catalogue, self._history = binder, catalogue, history
 
     def teach(self, name: str, codes: Observation) -> int:
-        """Say what one episode is, and return its concept. No other episode changes its name."""
+        """Say what one episode is, and return its concept. Nothing else that has a name changes it."""
         name, catalogue = _checked(name), self._catalogue
         if not isinstance(self._binder, Teachable):
             return self._keep_example(name, codes)
@@ -37,26 +36,29 @@ class Teacher:
             self.merge(class_id, holder)
             return holder
         self._vouch(class_id)
-        if holder != class_id:
-            self._give(class_id, name)
+        self._give(class_id, name)
         return class_id
 
     def merge(self, concept: int | str, into: int | str) -> None:
         """The binder goes on telling the two apart, so that no later learning can undo this."""
-        gone, heir = self._catalogue.find(concept), self._catalogue.find(into)
+        catalogue = self._catalogue
+        gone, heir = catalogue.find(concept), catalogue.find(into)
         if gone == heir:
-            raise UserError(f"{self._catalogue.name_of(gone)} cannot be merged into itself")
+            raise UserError(f"{catalogue.name_of(gone)} cannot be merged into itself")
         self._vouch(gone)
         self._vouch(heir)
-        self._history.record("merged", gone, heir, self._catalogue.names.get(gone, ""))
-        self._catalogue.retire(gone, heir)
+        self._history.record("merged", gone, heir, catalogue.given_name(gone))
+        if name := catalogue.given_name(heir) or catalogue.given_name(gone):
+            catalogue.rename(gone, name)
+            catalogue.rename(heir, name)
+        catalogue.retire(gone, heir)
 
     def forget(self, concept: int | str) -> list[int]:
         """Returns the concept's id, and those that it had absorbed."""
         catalogue, binder = self._catalogue, self._binder
         gone = [class_id := catalogue.find(concept), *catalogue.absorbed(class_id)]
-        self._history.record("forgotten", class_id, name=catalogue.names.get(class_id, ""))
-        catalogue.examples = [each for each in catalogue.examples if binder.perceive(each[0]).class_id not in gone]
+        self._history.record("forgotten", class_id, name=catalogue.given_name(class_id))
+        catalogue.examples = [each for each in catalogue.examples if catalogue.classify(each[0]) not in gone]
         for each in binder.concepts().keys() & gone:
             binder.forget(each)
         catalogue.retire(class_id, UNKNOWN)
@@ -72,14 +74,14 @@ class Teacher:
     def _retire(self, class_id: int, heir: int) -> None:
         """A named concept is retired only when its last episode is taught another name, so its name goes too."""
         catalogue = self._catalogue
-        name = catalogue.names.pop(class_id, None)
+        name = catalogue.given_name(class_id)
         if living := [each for each in catalogue.absorbed(class_id) if each in self._binder.concepts()]:
             del catalogue.heirs[heir := living[0]]  # What a person had merged into it takes its place.
             catalogue.names |= {heir: name} if name else {}
         catalogue.retire(class_id, heir)
 
     def _give(self, class_id: int, name: str) -> None:
-        self._catalogue.names[class_id] = name
+        self._catalogue.rename(class_id, name)
         self._history.record("named", class_id, name=name)
 
     def _vouch(self, class_id: int) -> None:
@@ -96,7 +98,7 @@ class Teacher:
         if len(others) >= MAX_EXAMPLES:
             raise UserError(f"{MAX_EXAMPLES} episodes have been taught already; name the concept by its id")
         earlier, catalogue.examples = catalogue.examples, [*others, (codes, name)]
-        class_id = catalogue.current(self._binder.perceive(codes).class_id)
+        class_id = catalogue.current(catalogue.classify(codes))
         if class_id != UNKNOWN and (other := catalogue.name_of(class_id)) != name:
             catalogue.examples = earlier
             raise UserError(f"this binder cannot tell that from {other!r}; only `concept` can move one episode")
@@ -104,7 +106,7 @@ class Teacher:
 
 
 def _checked(name: str) -> str:
-    name = unicodedata.normalize("NFC", name.strip())
+    name = normalised(name) if isinstance(name, str) else ""
     if not name or len(name) > MAX_NAME or not name.isprintable():
         raise UserError(f"a name is one line of 1 to {MAX_NAME} printable characters")
     if re.fullmatch(r"unknown|concept_\d+", name):

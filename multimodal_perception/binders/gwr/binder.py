@@ -38,6 +38,9 @@ class GwrBinder(Binder, Sequential):
         elif len(self.network.neurons) >= 2:
             self._winners = {_PERCEIVED: self._match(self._checked(observation)).best}
 
+    def classify_alone(self, observation: Observation) -> int:
+        return self._match(self._checked(observation), None).best if len(self.network.neurons) >= 2 else UNKNOWN
+
     def reconstruct(self, observation: Observation) -> Observation:
         """Equation 7: the winner's own weights."""
         if len(self.network.neurons) < 2:
@@ -80,8 +83,8 @@ class GwrBinder(Binder, Sequential):
             perceived = {**perceived, **echoes}
         self._winners[stream] = self.network.learn(self.space.join(perceived), self._winners.get(stream))
 
-    def _match(self, observation: Observation, stream: str = _PERCEIVED) -> Match:
-        query = self.network.query(self.space.join(observation), self._winners.get(stream))
+    def _match(self, observation: Observation, stream: str | None = _PERCEIVED) -> Match:
+        query = self.network.query(self.space.join(observation), None if stream is None else self._winners.get(stream))
         return self.network.match(query, self.space.mask(observation))
 
     def perceive(self, observation: Observation) -> Belief:
