@@ -18,6 +18,7 @@ from multimodal_perception.simulation.recording import load_material, perform
 
 SENSES = load_config().senses
 MODEL_FILE, TRIGGER = "multimodal_perception/srv/ModelFile", "std_srvs/srv/Trigger"
+NAME_EPISODE = "multimodal_perception/srv/NameEpisode"
 
 
 class Lab:

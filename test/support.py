@@ -10,6 +10,7 @@ import numpy as np
 from forking import forked
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
+from multimodal_perception import Perception
 from multimodal_perception.episodes import Cutter
 from multimodal_perception.pipeline import cut_episodes
 from multimodal_perception.recordings import open_recording
@@ -105,3 +106,10 @@ class World:
     def things(self, count):
         labels = self.random.integers(self.classes, size=count)
         return [self.thing(label) for label in labels], labels
+
+
+def world_robot(binder="concept"):
+    """A robot with a World's senses, which learns quickly."""
+    senses = {f"senses.{name}": {"kind": "vector", "size": size, "topic": name} for name, size in World.SIZES.items()}
+    quick = {"gated.gather": 1000, "gated.stages": [100, 100, 300], "gated.hidden_other": 24}
+    return Perception("scene", {"binder": binder} | senses | {"senses.vision": None, "senses.audio": None} | quick)

@@ -9,7 +9,7 @@ from multimodal_perception.models import load_model
 def test_a_concept_is_written_as_files(taught, tmp_path):
     binder = load_model(taught).binder
     concept = min(binder.concepts())
-    name, point = f"concept_{concept}", ",".join("1" * binder.dimensions(concept))
+    name, point = f"concept_{concept}", ",".join("1" * len(binder.extent(concept)[0]))
     cli("imagine", taught, name, "--parameters", point, "--walk", 3, "--out", tmp_path)
     assert np.ptp(cv2.imread(str(tmp_path / f"{name}_vision.png"))) > 100
     assert np.ptp(soundfile.read(tmp_path / f"{name}_audio.wav")[0]) > 0.5

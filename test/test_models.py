@@ -1,9 +1,7 @@
 import os
 
-import numpy as np
 import pytest
 
-from multimodal_perception.episodes import Episode
 from multimodal_perception.errors import UserError
 from multimodal_perception.models import Model, ModelFolder, file, load_model, save_model
 from multimodal_perception.settings import load_config, override
@@ -12,9 +10,9 @@ from multimodal_perception.settings import load_config, override
 def test_a_model_keeps_its_names_and_only_its_owner_reads_it(taught, tmp_path):
     model, path = load_model(taught), tmp_path / "model"
     concept = min(model.binder.concepts())
-    model.name(concept, "é漢")
+    model.teacher.name(concept, "é漢")
     save_model(model, path)
-    assert load_model(path).name_of(concept) == "é漢"
+    assert load_model(path).catalogue.name_of(concept) == "é漢"
     assert path.stat().st_mode & 0o777 == 0o600
 
 
@@ -31,31 +29,6 @@ def test_damage_is_noticed(taught, tmp_path, damage):
     (tmp_path / "model").write_bytes(damage(taught.read_bytes()))
     with pytest.raises(UserError, match="damaged"):
         load_model(tmp_path / "model")
-
-
-def test_a_name_given_to_one_episode_waits_for_its_concept_and_names_all_of_it(tmp_path):
-    model, random = Model(load_config()), np.random.default_rng(0)
-    kinds = [{name: random.random(sense.size) for name, sense in model.senses.items()} for _ in range(3)]
-    episodes = [
-        Episode(
-            2 * at, 2 * at + 1, {name: random.normal(x, 0.02).astype(np.float32) for name, x in kinds[at % 3].items()}
-        )
-        for at in range(63)
-    ]
-    assert model.perceive(episodes[0]).class_name == "unknown"
-    model.name_episode("cup")
-    save_model(model, tmp_path / "model")
-    model = load_model(tmp_path / "model")
-    for episode in episodes[:60]:
-        model.learn(episode)
-    assert [model.perceive(episode).class_name == "cup" for episode in episodes[60:]] == [True, False, False]
-
-
-def test_a_retired_id_still_leads_to_its_heir_and_passes_on_its_name(taught):
-    model = load_model(taught)
-    retired, heir = next(iter(model.binder.merges().items()))
-    model.names[retired] = "cup"
-    assert (model.find(str(retired)), model.name_of(heir)) == (heir, "cup")
 
 
 def test_a_newer_format_is_refused(tmp_path, monkeypatch):

@@ -8,7 +8,6 @@ from selenium import webdriver
 from selenium.webdriver.common.keys import Keys
 from support import NAMES, cli
 
-from multimodal_perception.binders.concept import binder, knowledge
 from multimodal_perception.episodes import Episode
 from multimodal_perception.models import Model, load_model, save_model
 from multimodal_perception.report.page import write_report
@@ -36,8 +35,8 @@ def browser():
 
 def test_a_person_can_see_hear_and_walk_the_concepts(browser, taught, lesson, tmp_path):
     model = load_model(taught)
-    for class_id, name in zip(model.concepts(), NAMES, strict=False):
-        model.name(class_id, name)
+    for class_id, name in zip(model.catalogue.concepts(), NAMES, strict=False):
+        model.teacher.name(class_id, name)
     save_model(model, tmp_path / "model")
     assert [line.split()[2] for line in cli("concepts", tmp_path / "model").stdout.splitlines()[1:4]] == NAMES
     cli("report", tmp_path / "model", "--labels", lesson(20, 1), "--out", tmp_path / "report.html")
@@ -47,7 +46,8 @@ def test_a_person_can_see_hear_and_walk_the_concepts(browser, taught, lesson, tm
         return browser.find_elements("css selector", selector)
 
     assert [title.text for title in find(".card h3")[:3]] == NAMES
-    assert (len(find(".card")), len(find("#map circle"))) == (len(model.concepts()), 120)
+    counts = model.catalogue.concepts()
+    assert (len(find(".card")), len(find("#map circle"))) == (len(counts), sum(counts.values()))
     assert sum(int(cell.text or 0) for cell in find("#scores td[style]")) == 20
     assert browser.execute_script("return [...document.images].every((image) => image.naturalWidth > 0)")
 
@@ -68,16 +68,14 @@ def test_a_person_can_see_hear_and_walk_the_concepts(browser, taught, lesson, tm
     assert browser.get_log("browser") == []
 
 
-def test_the_report_of_a_hundred_concepts_is_under_20_mb(taught, tmp_path, monkeypatch):
-    """The concepts are given, not learned: each is a remembered episode with noise."""
+def test_the_report_of_a_hundred_concepts_is_under_20_mb(taught, tmp_path):
+    """The concepts are taught, not learned: each is a remembered episode with noise."""
     source, random = load_model(taught), np.random.default_rng(0)
-    monkeypatch.setattr(binder, "_SCHEDULE", [(np.inf, 600, 0)])
-    monkeypatch.setattr(knowledge, "revise", lambda views, labels, *_: labels.new_tensor(np.arange(600) // 6))
     model = Model(source.config)
-    for _, features in source.binder.remembered()[:100]:
+    for index, (_, features) in enumerate(source.binder.remembered()[:100]):
         for _ in range(6):
             varied = {name: each * random.normal(1, 0.1, each.shape) for name, each in features.items()}
-            model.learn(Episode(0, 1, varied))
+            model.teach(f"thing {index}", Episode(0, 1, varied))
     write_report(model, tmp_path / "report.html")
     print(f"{(tmp_path / 'report.html').stat().st_size / 1e6:.1f} MB")
     assert (tmp_path / "report.html").read_text().count('class="card"') == 100

@@ -31,13 +31,71 @@ def test_a_model_file_is_taught_from_the_command_line(things, things_model, tmp_
     cli("forget", model, third)
     cli("freeze", model)
     assert [line.split()[::2] for line in cli("concepts", model).stdout.splitlines()[1:]] == [[str(first), "=1+1"]]
-    assert len(load_model(tmp_path / "model-replaced-1.safetensors").concepts()) == 3
+    assert len(load_model(tmp_path / "model-replaced-1.safetensors").catalogue.concepts()) == 3
 
     before = model.read_bytes()
     assert "is frozen" in cli("replay", things, "--model", model, "--save", model, "--out", tmp_path / "out.csv").stderr
     assert model.read_bytes() == before
     with (tmp_path / "out.csv").open() as file:
         assert {row["class_name"] for row in csv.DictReader(file)} == {"'=1+1", "unknown"}
+
+
+def examples_of(things, kind):
+    rows = [row.split(",") for row in (things / "episodes.csv").read_text().splitlines()]
+    return [(things / picture, things / sound) for picture, sound, label in rows if label == kind]
+
+
+def test_a_new_model_is_taught_from_files(things, tmp_path):
+    model, discs, squares = tmp_path / "model", examples_of(things, "disc"), examples_of(things, "square")
+    assert "from 2 episodes" in cli("teach", model, "=1+1", *discs[0], *discs[1], "--config", "scene").stdout
+    cli("teach", model, "é漢", *squares[0])
+    cli("teach", model, "é漢", squares[1][1])
+    robot = Perception.load(model)
+    assert robot.concepts() == [(0, "=1+1", 2), (1, "é漢", 2)]
+    fresh = [signals(things, examples[2][0].stem) for examples in (discs, squares)]
+    assert [robot.perceive(**each).class_name for each in fresh] == ["=1+1", "é漢"]
+    assert list(tmp_path.iterdir()) == [model]
+
+    cli("teach", model, "é漢", *discs[1])
+    assert Perception.load(model).concepts() == [(0, "=1+1", 1), (1, "é漢", 3)]
+    assert "merged" in cli("name", model, "=1+1", "é漢").stdout
+    assert len(Perception.load(tmp_path / "model-replaced-1.safetensors").concepts()) == 2
+
+
+@pytest.mark.parametrize("binder", ["gated", "gwr"])
+def test_the_papers_binders_keep_a_taught_name_until_they_have_a_class_for_it(binder, things, tmp_path):
+    model, disc = tmp_path / "model", examples_of(things, "disc")[0]
+    Perception("scene", {"binder": binder, "gated.stages": [50, 50, 200]}).save(model)
+    assert "no class for it yet" in cli("teach", model, "disc", *disc).stdout
+    cli("replay", things, "--model", model, "--save", model)
+    assert Perception.load(model).perceive(**signals(things, disc[0].stem)).class_name == "disc"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["model", "cup"], "teach MODEL NAME FILE..."),
+        (["absent", "cup", "0.png"], "add --config"),
+        (["absent", "cup", "0.png", "--config", "nothing"], "nothing"),
+        (["0.wav", "cup", "0.png", "--config", "scene"], "is not a model"),
+        (["model", "cup", "0.png", "absent.png"], "no file absent.png"),
+        (["model", "cup", "0.png", "broken.png"], "broken.png"),
+        (["model", "cup", "0.png", "model"], "does not end in"),
+        (["model", "cup", "0.png", "arm.csv"], "arm.csv is for none of this model's senses"),
+        (["model", "cup", "0.png", "silent.wav"], "audio found nothing"),
+        (["model", "unknown", "0.png"], "choose another"),
+    ],
+)
+def test_a_mistake_in_teaching_gets_one_line_and_changes_no_file(things, things_model, tmp_path, arguments, cause):
+    for source, name in [(things_model, "model"), (things / "0.png", "0.png"), (things / "0.wav", "0.wav")]:
+        shutil.copy(source, tmp_path / name)
+    (tmp_path / "broken.png").write_text("no picture")
+    (tmp_path / "arm.csv").write_text("time,elbow\n0,0\n1,1\n")
+    soundfile.write(tmp_path / "silent.wav", np.zeros(8000), 16000)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    (line,) = cli("teach", *arguments, ok=False, cwd=tmp_path).stderr.splitlines()
+    assert cause in line
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
 def test_the_other_senses_are_imagined_from_a_file(things, things_model, tmp_path):
@@ -112,7 +170,7 @@ def test_a_wrong_signal_names_its_sense_and_the_shape_expected(given, message):
 
 def test_the_panel_draws_names_as_text(taught):
     model = load_model(taught)
-    features = model.binder.imagine(next(iter(model.concepts())))
+    features = model.binder.imagine(next(iter(model.catalogue.concepts())))
 
     def title(name):
         percept = Percept(0, 1, 0, name, 1, [], 0, 0, list(features), "", [])

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import homogeneity_score
 from support import World
 
-from multimodal_perception.binders import BINDERS, UNKNOWN, Modality, build_binder
+from multimodal_perception.binders import BINDERS, UNKNOWN, Modality, Sequential, build_binder
 from multimodal_perception.errors import UserError
 from multimodal_perception.settings import load_config, override
 
@@ -52,7 +52,8 @@ def learned(kind, world):
     binder = new(kind)
     for thing in world.things(200)[0]:
         binder.learn(thing)
-        binder.begin_sequence()
+        if isinstance(binder, Sequential):
+            binder.follow(None)
     binder.finish()
     return binder
 
@@ -75,7 +76,7 @@ def test_any_senses_tell_the_classes_apart_and_give_the_others(learned, world, s
     for index in known:
         belief = beliefs[index]
         assert belief.class_id in learned.concepts()
-        assert len(belief.parameters) == learned.dimensions(belief.class_id)
+        assert len(belief.parameters) == len(learned.extent(belief.class_id)[0])
         assert all(0 <= value <= 1 for value in (belief.confidence, belief.novelty, belief.surprise))
         assert len(senses) > 1 or belief.surprise == 0
     for name, centres in world.centres.items():
@@ -139,7 +140,7 @@ def test_bad_features_are_refused_and_change_nothing(learned, thing, cause):
 def test_a_walk_stays_on_the_manifold_and_moves(learned):
     concept = max(learned.concepts(), key=learned.concepts().get)
     points = learned.walk(concept, 3)
-    assert points.shape[1:] == (3, learned.dimensions(concept))
+    assert points.shape[1:] == (3, len(learned.extent(concept)[0]))
     first, last = (learned.imagine(concept, point.tolist()) for point in (points[0, 0], points[-1, -1]))
     assert not np.allclose(first["b"], last["b"])
     assert learned.perceive(learned.imagine(concept, points[len(points) // 2, 1].tolist())).class_id == concept

@@ -87,10 +87,10 @@ def test_every_step_follows_the_equations():
 def taught(frames, passes, **settings):
     binder = GwrBinder({"a": Modality(8), "b": Modality(8)}, GwrSettings(**settings), 0)
     for _ in range(passes):
-        binder.begin_sequence()
+        binder.follow(None)
         for a, b in frames:
             binder.learn({"a": a, "b": b})
-    binder.begin_sequence()
+    binder.follow(None)
     return binder
 
 

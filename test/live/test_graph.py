@@ -43,5 +43,5 @@ def test_ctrl_c_keeps_what_was_learned(tmp_path):
             process.send_signal(signal.SIGINT)
             process.communicate(timeout=60)
     assert process.returncode == 0
-    learned = load_model(tmp_path / "model").binder.state()["memory/seen"]
+    learned = load_model(tmp_path / "model").history.episodes
     assert learned == len(json_lines(tmp_path / "percepts.jsonl")) > 0

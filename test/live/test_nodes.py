@@ -7,10 +7,13 @@ import subprocess
 import sys
 
 import numpy as np
-from lab import MODEL_FILE, SENSES, TRIGGER
+import pytest
+from lab import MODEL_FILE, NAME_EPISODE, SENSES, TRIGGER
 from support import COMMAND, ROOT, cli, running
 
-from multimodal_perception.models import load_model
+from multimodal_perception import Perception
+from multimodal_perception.binders import UNKNOWN
+from multimodal_perception.models import Model, load_model, save_model
 from multimodal_perception.nodes.base import KEPT_PERCEPTS
 from multimodal_perception.nodes.messages import build
 
@@ -33,7 +36,7 @@ def test_a_session_with_the_robot(lab, taught):
         assert np.ptp(imagined["vision"][0].data) > 100
         assert np.ptp(imagined["audio"][0].samples) > 0.5
 
-        assert lab.call("name_episode", "multimodal_perception/srv/NameEpisode", name="that one").success
+        assert lab.call("name_episode", NAME_EPISODE, name="that one").success
         assert lab.call(
             "name_concept", "multimodal_perception/srv/NameConcept", class_id=percept.class_id, name="first"
         ).success
@@ -44,7 +47,7 @@ def test_a_session_with_the_robot(lab, taught):
         assert not lab.call("save_model", MODEL_FILE, name="../escaped").success
         assert lab.call("save_model", MODEL_FILE, name="mine").success
         assert lab.call("reset_model", TRIGGER).success
-        assert load_model(lab.folder / "replaced-1.safetensors").name_of(percept.class_id) == "first"
+        assert load_model(lab.folder / "replaced-1.safetensors").catalogue.name_of(percept.class_id) == "first"
         assert not lab.call("imagine", "multimodal_perception/srv/Imagine", class_id=percept.class_id).success
         assert not lab.call("load_model", MODEL_FILE, name="absent").success
         assert lab.call("load_model", MODEL_FILE, name="mine").success
@@ -58,14 +61,21 @@ def test_a_session_with_the_robot(lab, taught):
         lab.until(lambda: any(each.end - each.start > 10 for each in lab.percepts))
 
     saved, mine = (load_model(lab.folder / f"{name}.safetensors") for name in ("autosave", "mine"))
-    assert saved.name_of(percept.class_id) == "first"
-    assert saved.binder.state()["memory/seen"] == mine.binder.state()["memory/seen"] > 120
+    assert saved.catalogue.name_of(percept.class_id) == "first"
+    assert saved.history.episodes == mine.history.episodes > 120
     assert not os.path.lexists(lab.folder.parent / "escaped.safetensors")
 
 
-def test_a_retired_id_is_announced(lab, lesson):
+def test_a_retired_id_is_announced(lab, lesson, taught, tmp_path):
+    """Each concept is first cut in two at random, which learning must undo."""
+    source, random = load_model(taught), np.random.default_rng(0)
+    halves = [(2 * at + random.integers(2), each) for at, each in source.binder.remembered() if at != UNKNOWN]
+    model = Model(source.config)
+    model.binder.adopt(halves, next_id=1000)
+    save_model(model, tmp_path / "halved")
     merges = lab.listen("multimodal_perception/msg/Merge", "merges")
-    played = ["--source", lesson(120), "--rate", "0", "--domain", os.environ["ROS_DOMAIN_ID"], "--namespace", "robot"]
+    played = ["--source", lesson(120, 3), "--model", tmp_path / "halved", "--rate", "0", "--namespace", "robot"]
+    played += ["--domain", os.environ["ROS_DOMAIN_ID"]]
     with subprocess.Popen([COMMAND, "run", *played], stdout=subprocess.DEVNULL) as process:
         try:
             lab.until(lambda: merges and any(merges[0].retired in percept.absorbed for percept in lab.percepts))
@@ -81,7 +91,7 @@ def test_a_running_node_is_watched_taught_and_deactivated(lab, taught, tmp_path)
         lab.listen("sensor_msgs/msg/Image", "panel"),
         lab.listen("multimodal_perception/msg/Merge", "merges"),
     )
-    first, second, third, *others = load_model(taught).concepts()
+    first, second, third, *others = load_model(taught).catalogue.concepts()
     narrator = [sys.executable, ROOT / "examples/subscriber.py", "--ros-args", "-r", "__ns:=/robot"]
 
     def teach(*words):
@@ -112,11 +122,54 @@ def test_a_running_node_is_watched_taught_and_deactivated(lab, taught, tmp_path)
             teach("freeze")
             lab.play(7)
             lab.until(lambda: panels)
-            assert example.stdout.readline().startswith(("That is", "I do not know"))
+            assert any(line.startswith(("That is", "I do not know")) for line in example.stdout)  # DDS logs there too.
         finally:
             example.terminate()
     assert (panels[0].encoding, panels[0].width > 500) == ("rgb8", True)
-    assert (load_model(autosave).name_of(first), load_model(autosave).history.episodes) == ("é漢", 120)
+    assert (load_model(autosave).catalogue.name_of(first), load_model(autosave).history.episodes) == ("é漢", 120)
+
+
+def test_the_latest_episode_is_taught_and_corrected(lab, taught):
+    autosave = shutil.copy(taught, lab.folder / "autosave.safetensors")
+    merges = lab.listen("multimodal_perception/msg/Merge", "merges")
+    lab.be_the_robot()
+
+    def listed():
+        answer = lab.call("list_concepts", "multimodal_perception/srv/ListConcepts")
+        return dict(zip(answer.names, answer.counts, strict=True))
+
+    def name_concept(class_id, name):
+        return lab.call("name_concept", "multimodal_perception/srv/NameConcept", class_id=class_id, name=name)
+
+    with lab.graph():
+        assert "no episode to name" in lab.call("name_episode", NAME_EPISODE, name="cat").message
+        lab.play(6)
+        lab.until(lambda: lab.percepts)
+        assert name_concept(dog := lab.percepts[0].class_id, "dog").success
+        before = listed()
+        assert not lab.call("name_episode", NAME_EPISODE, name="unknown").success
+        assert lab.call("name_episode", NAME_EPISODE, name="cta").success
+        assert "is cat, concept" in cli("teach", "live", "cat", "--namespace", "robot").stdout
+        assert listed() == before | {"dog": before["dog"] - 1, "cat": 1}
+
+        cat = int(lab.call("name_episode", NAME_EPISODE, name="cat").message.split()[-1])
+        assert "kept as replaced-1" in name_concept(cat, "dog ").message
+        lab.until(lambda: merges and merges[-1].retired == cat)
+        assert ([each.heir for each in merges[-2:]], listed()) == ([cat, dog], before)
+    assert load_model(autosave).catalogue.find(cat) == load_model(autosave).catalogue.find("dog") == dog
+
+
+@pytest.mark.parametrize("binder", ["gated", "gwr"])
+def test_the_papers_binders_name_the_class_of_the_latest_episode(lab, lesson, binder):
+    robot = Perception(settings={"binder": binder, "gated.stages": [50, 50, 100]})
+    robot.replay(lesson(20, 1))
+    robot.save(lab.folder.parent / "start")
+    lab.be_the_robot()
+    with lab.graph("--model", lab.folder.parent / "start", "--frozen"):
+        lab.play(6)
+        lab.until(lambda: lab.percepts)
+        assert lab.call("name_episode", NAME_EPISODE, name="cup").success
+    assert load_model(lab.folder / "autosave.safetensors").catalogue.find("cup") == lab.percepts[0].class_id
 
 
 def test_two_robots_keep_apart(lab, taught):

@@ -90,7 +90,7 @@ def test_a_pause_a_reset_and_ctrl_c_lose_nothing_and_leave_nothing(tmp_path):
             process.communicate(timeout=90)
     found = json_lines(tmp_path / "out.jsonl")
     assert (process.returncode, survivors(tmp_path)) == (0, [])
-    assert load_model(tmp_path / "model").binder.state()["memory/seen"] == len(found) >= 3
+    assert load_model(tmp_path / "model").history.episodes == len(found) >= 3
     assert sorted(each["start"] for each in found) == [each["start"] for each in found]
 
 

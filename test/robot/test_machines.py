@@ -115,7 +115,7 @@ def test_percepts_resume_after_loss_and_a_partition(workstation, lab, taught):
         wire.loss = 0.05
         play_until(lambda: any(each.start > healed and each.observed == list(SENSES) for each in lab.percepts))
     print(f"first percept at {first} s; healed at {healed} s; whole again at {played} s; {wire.lost} packets lost")
-    assert load_model(autosave).concepts().keys() == load_model(taught).concepts().keys()
+    assert load_model(autosave).catalogue.concepts().keys() == load_model(taught).catalogue.concepts().keys()
     assert load_model(autosave).history.episodes >= 120 + len(lab.percepts)
 
 
