@@ -84,6 +84,8 @@ def test_the_papers_binders_keep_a_taught_name_until_they_have_a_class_for_it(bi
         (["model", "cup", "0.png", "arm.csv"], "arm.csv is for none of this model's senses"),
         (["model", "cup", "0.png", "silent.wav"], "audio found nothing"),
         (["model", "unknown", "0.png"], "choose another"),
+        (["live", "\udcff"], "printable characters"),
+        (["model/inside", "cup", "0.png", "--config", "scene"], "cannot write the file"),
     ],
 )
 def test_a_mistake_in_teaching_gets_one_line_and_changes_no_file(things, things_model, tmp_path, arguments, cause):

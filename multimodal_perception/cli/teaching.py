@@ -54,6 +54,9 @@ def teach(
     namespace: Namespace = "",
 ) -> None:
     """Say what a thing is: from its files or, with `live`, of the latest episode."""
+    from multimodal_perception.teaching import checked_name
+
+    name = checked_name(name)  # ROS cannot carry every string.
     if (target == LIVE) == bool(files):
         raise UserError(
             "`teach live NAME` names the latest episode; a model file is taught with `teach MODEL NAME FILE...`"
@@ -73,6 +76,9 @@ def teach(
 
 def name(target: Target, concept: Concept, name: str, namespace: Namespace = "") -> None:
     """Give a whole concept a name. If another has that name, the two are merged."""
+    from multimodal_perception.teaching import checked_name
+
+    name = checked_name(name)
     if target == LIVE:
         with options.live(namespace) as node:
             _say(node.call("name_concept", class_id=_find(node, concept), name=name).message)
@@ -119,9 +125,11 @@ def _editing(path: Path, config: str | None = None) -> Iterator["Model"]:
     """The model before is kept if the edit leaves fewer concepts, since a merge or a forgetting cannot be undone."""
     from threadpoolctl import threadpool_limits
 
+    from multimodal_perception.files import check_outputs
     from multimodal_perception.models import check_save, save_model, set_aside
 
     model = options.open_model(None if config and not path.exists() else path, config, None, None, None)
+    check_outputs([path], [])
     check_save(path)
     before = len(model.catalogue.concepts())
     with threadpool_limits(1):

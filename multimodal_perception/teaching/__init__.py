@@ -2,6 +2,6 @@
 
 from multimodal_perception.teaching.catalogue import Catalogue, normalised
 from multimodal_perception.teaching.history import Event, History
-from multimodal_perception.teaching.teacher import Teacher
+from multimodal_perception.teaching.teacher import Teacher, checked_name
 
-__all__ = ["Catalogue", "Event", "History", "Teacher", "normalised"]
+__all__ = ["Catalogue", "Event", "History", "Teacher", "checked_name", "normalised"]

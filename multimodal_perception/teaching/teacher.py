@@ -20,7 +20,7 @@ class Teacher:
 
     def teach(self, name: str, codes: Observation) -> int:
         """Say what one episode is, and return its concept. Nothing else that has a name changes it."""
-        name, catalogue = _checked(name), self._catalogue
+        name, catalogue = checked_name(name), self._catalogue
         if not isinstance(self._binder, Teachable):
             return self._keep_example(name, codes)
         class_id, changes = self._binder.teach(codes, catalogue.named(name))
@@ -31,7 +31,7 @@ class Teacher:
 
     def name(self, concept: int | str, name: str) -> int:
         """Name a whole concept. If another has that name, this one joins it. Returns the concept of that name."""
-        class_id, holder = self._catalogue.find(concept), self._catalogue.named(name := _checked(name))
+        class_id, holder = self._catalogue.find(concept), self._catalogue.named(name := checked_name(name))
         if holder not in (UNKNOWN, class_id):
             self.merge(class_id, holder)
             return holder
@@ -105,7 +105,7 @@ class Teacher:
         return class_id
 
 
-def _checked(name: str) -> str:
+def checked_name(name: str) -> str:
     name = normalised(name) if isinstance(name, str) else ""
     if not name or len(name) > MAX_NAME or not name.isprintable():
         raise UserError(f"a name is one line of 1 to {MAX_NAME} printable characters")
