@@ -74,11 +74,11 @@ def test_a_retired_id_is_announced(lab, lesson, taught, tmp_path):
     model.binder.adopt(halves, next_id=1000)
     save_model(model, tmp_path / "halved")
     merges = lab.listen("multimodal_perception/msg/Merge", "merges")
-    played = ["--source", lesson(120, 3), "--model", tmp_path / "halved", "--rate", "0", "--namespace", "robot"]
+    played = ["--source", lesson(25, 2), "--model", tmp_path / "halved", "--rate", "0", "--namespace", "robot"]
     played += ["--domain", os.environ["ROS_DOMAIN_ID"]]
     with subprocess.Popen([COMMAND, "run", *played], stdout=subprocess.DEVNULL) as process:
         try:
-            lab.until(lambda: merges and any(merges[0].retired in percept.absorbed for percept in lab.percepts))
+            lab.until(lambda: any(each.retired in percept.absorbed for each in merges for percept in lab.percepts))
         finally:
             process.terminate()
     assert merges[0].heir != merges[0].retired

@@ -16,7 +16,7 @@ import pytest
 from lab import SENSES
 from support import COMMAND, ROOT, running
 
-from multimodal_perception.models import load_model
+from multimodal_perception.models import load_model, save_model
 
 pytestmark = pytest.mark.robot
 
@@ -119,14 +119,18 @@ def test_percepts_resume_after_loss_and_a_partition(workstation, lab, taught):
     assert load_model(autosave).history.episodes >= 120 + len(lab.percepts)
 
 
-def test_a_full_disk_leaves_the_old_model(tmp_path):
-    model = ROOT / "test/fixtures/format_1/concept.safetensors"
-    script = 'mount -t tmpfs -o size=800k none "$1" && cp "$2" "$1/model" && ! "$3" freeze "$1/model" && cmp "$2" "$1/model" && ls -A "$1"'  # noqa: E501
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_full_disk_leaves_the_old_model(tmp_path, version):
+    """There is no room for the copy that is kept of format 1, or for the new file of format 2."""
+    model, disk = ROOT / "test/fixtures/format_1/concept.safetensors", tmp_path / "disk"
+    if version == 2:
+        save_model(load_model(model), model := tmp_path / "model")
+    disk.mkdir()
+    script = 'mount -t tmpfs -o size=$4 none "$1" && cp "$2" "$1/model" && ! "$3" freeze "$1/model" && cmp "$2" "$1/model" && ls -A "$1"'  # noqa: E501
+    arguments = [disk, model, COMMAND, str(model.stat().st_size * 4 // 3)]
     result = subprocess.run(
-        ["unshare", "--mount", "sh", "-c", script, "sh", tmp_path, model, COMMAND], capture_output=True, text=True
+        ["unshare", "--mount", "sh", "-c", script, "sh", *arguments], capture_output=True, text=True
     )
-    assert (result.returncode, result.stdout, result.stderr) == (
-        0,
-        "model\n",
-        "error: [Errno 28] No space left on device\n",
-    )
+    assert (result.returncode, result.stdout) == (0, "model\n")
+    (line,) = result.stderr.splitlines()
+    assert (line.startswith("error: "), "No space left on device" in line) == (True, True)
