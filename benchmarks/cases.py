@@ -187,8 +187,9 @@ def noise(trial: Trial) -> Figures:
 def rare(trial: Trial) -> Figures:
     label = trial.seed * 3 % 10
     labels = np.repeat(np.arange(10), np.where(np.arange(10) == label, 4, 80))
-    found = classes(trial.beliefs(trial.taught(trial.lesson(trial.random.permutation(labels)).things)))
-    return {"A class 20 times rarer has its own concept": has_own_concept(found, trial.test.labels == label)}
+    binder = trial.taught(trial.lesson(trial.random.permutation(labels)).things)
+    found = has_own_concept(classes(trial.beliefs(binder)), trial.test.labels == label)
+    return {"A class 20 times rarer has its own concept": found, "Concepts, with that class": len(binder.concepts())}
 
 
 def withheld(trial: Trial) -> Figures:

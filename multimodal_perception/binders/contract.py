@@ -131,7 +131,7 @@ class Binder(ABC):
 
 
 class Teachable(ABC):
-    """A binder that can put an episode where a person says. The id of such a concept is never retired by learning."""
+    """A binder that can put an episode where a person says. Learning never retires a taught concept."""
 
     @abstractmethod
     def teach(self, observation: Observation, class_id: int = UNKNOWN) -> tuple[int, list[Change]]:
@@ -139,7 +139,7 @@ class Teachable(ABC):
 
     @abstractmethod
     def vouch(self, class_id: int) -> None:
-        """From now on this id goes where most of its present episodes go."""
+        """From now on this id goes where most of its present episodes go. If they divide evenly, it is retired."""
 
     @abstractmethod
     def locate(self, observation: Observation, class_id: int) -> tuple[float, ...]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from multimodal_perception.binders.concept import tuning
 from multimodal_perception.binders.concept.concepts import Concepts
+from multimodal_perception.binders.concept.following import follow_name, held_out, plainly
 from multimodal_perception.binders.concept.grouping import regroup
 from multimodal_perception.binders.concept.memory import TAUGHT, Memory
 from multimodal_perception.binders.concept.metric import Witnesses, find_witnesses, fit_weights, sample
@@ -19,6 +20,7 @@ from multimodal_perception.signals.samples import Array
 from multimodal_perception.states import State, nested, under
 
 MAX_TAUGHT = 20_000
+_SECOND_LOOK = 10  # Episodes between two looks at a small concept.
 _CUES = 100  # The episodes that a reconstruction is drawn from.
 
 
@@ -56,12 +58,10 @@ class ConceptBinder(Binder, Teachable):
         label = found.class_id if found and found.class_id in self._store.settled and self._is_sure(found) else UNKNOWN
         row = memory.add(observation, rows, label, gap)
         self._count_towards_refit(rows, random)
-        centres = [row] if label == UNKNOWN else []
-        if memory.seen % 10 == 0 and (young := sorted(self._store.manifolds.keys() - self._store.settled)):
-            centres.append(random.choice(memory.members(random.choice(young))))  # One that does not grow may be false.
-        for centre in centres:
-            if grouping := regroup(memory, self._witnesses, centre, self._store.settled):
-                self._store.adopt(*grouping)
+        if label == UNKNOWN:
+            self._regroup(row)
+        if memory.seen % _SECOND_LOOK == 0:
+            self._look_again(random)
         self._store.review(before, self._witnesses, random)
         changes = self._store.update(before)
         memory.trim(self.settings.memory, self.settings.pool, random)
@@ -73,14 +73,11 @@ class ConceptBinder(Binder, Teachable):
             raise UserError(f"{MAX_TAUGHT} episodes have been taught, which is the limit; forget some concepts")
         rows, random = self._describe(observation, with_variants=True), self._random()
         distances = self._distances(rows)
-        near = np.flatnonzero(np.max([each[:, 0] for each in distances.values()], axis=0) < 1e-3).tolist()
-        same = [at for at in near if all(np.array_equal(memory.features[at][n], x) for n, x in observation.items())]
+        same = self._copies(observation, distances)
         if class_id == UNKNOWN:
-            found = match(memory, distances)
-            is_plain = found and min(found.support.values(), default=0) > tuning.SURE and self._confidence(found) > 0.5
-            class_id = int(memory.labels[same[0]]) if same else found.class_id if found and is_plain else UNKNOWN
-            if class_id == UNKNOWN or store.is_vouched(class_id):
-                class_id = store.new_id()
+            places = (*memory.labels[same].tolist(), plainly(held_out(memory, distances, without=same)))
+            free = [label for label in places if label != UNKNOWN and not store.is_vouched(label)]
+            class_id = free[0] if free else store.new_id()
         before = memory.labels.copy()
         if not same:
             memory.seen += 1
@@ -98,10 +95,14 @@ class ConceptBinder(Binder, Teachable):
         self._store.vouch(class_id, self._random())
 
     def perceive(self, observation: Observation) -> Belief:
-        rows = self._describe(self._checked(observation))
-        if not (found := match(self._memory, self._distances(rows))):
+        observation, memory = self._checked(observation), self._memory
+        rows = self._describe(observation)
+        if not (found := match(memory, distances := self._distances(rows))):
             return Belief()
         surprise, odd = disagreement(found.opinions if len(observation) > 1 else {})
+        said = {int(memory.labels[at]) for at in self._copies(observation, distances) if memory.pins[at] == TAUGHT}
+        if len(said) == 1:  # A person has said what this very episode is.
+            return Belief(label := said.pop(), 1.0, self._locate(rows, label), found.novelty, surprise, odd)
         if not found.is_recognised:
             return Belief(novelty=found.novelty, surprise=surprise, odd_sense=odd)
         parameters = self._locate(rows, found.class_id)
@@ -167,6 +168,25 @@ class ConceptBinder(Binder, Teachable):
         for label in self.concepts():
             self._store.refit(label)
 
+    def _regroup(self, centre: int) -> None:
+        if grouping := regroup(self._memory, self._witnesses, centre, self._store.settled):
+            self._store.adopt(*grouping)
+
+    def _look_again(self, random: np.random.Generator) -> None:
+        """A small concept that does not grow may be false."""
+        memory, store = self._memory, self._store
+        if young := sorted(self.concepts().keys() - store.settled):
+            rows = memory.members(random.choice(young))
+            if memory.seen - memory.numbers[rows].max() < tuning.LOOKS or self._witnesses.count(memory)[rows].max() < 2:
+                self._regroup(random.choice(rows))
+        follow_name(memory, store, memory.seen // _SECOND_LOOK)
+
+    def _copies(self, observation: Observation, distances: Mapping[str, Array]) -> list[int]:
+        """The remembered episodes with these very features."""
+        near = np.flatnonzero(np.max([each[:, 0] for each in distances.values()], axis=0) < 1e-3).tolist()
+        features = self._memory.features
+        return [at for at in near if all(np.array_equal(features[at][name], x) for name, x in observation.items())]
+
     def _describe(self, observation: Observation, with_variants: bool = False) -> dict[str, Array]:
         """An episode's row for each table, as (variants, size)."""
         described = {}
@@ -196,7 +216,7 @@ class ConceptBinder(Binder, Teachable):
         groups = [[name for name in group if name in found.opinions] for group in self._witnesses.groups]
         supports = [[found.support.get(name, 0) for name in group] for group in groups if group]
         best = sorted(supports[0] if len(supports) == 1 else map(np.mean, supports))[-2:]
-        return found.probability > 0.9 and len(best) == 2 and best[0] > tuning.ENOUGH and np.mean(best) > tuning.J
+        return found.probability > 0.9 and len(best) == 2 and best[0] > tuning.ENOUGH and np.mean(best) > tuning.JOIN
 
     def _confidence(self, found: Match) -> float:
         """P(some known concept) P(this one | known) P(it is one thing). A small concept may still be a mixture."""

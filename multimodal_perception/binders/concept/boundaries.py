@@ -33,7 +33,22 @@ def margin(graph: Graph, sides: Array, fewest: int = FEWEST) -> Margin | None:
         if found := [each for pair in combinations(judges, 2) if (each := _stability(pair, sides, fewest))]:
             value, error = max(found)
             return Margin(float(np.arctanh(np.clip(value, -0.999, 0.999)) - np.arctanh(needed)), error)
+        if graph.is_independent[sides != 0].any():
+            break  # Twins judge only where there is no independent witness at all.
     return None
+
+
+def is_false(graph: Graph, sides: Array, found: Margin, luck: float) -> bool:
+    """Whether a boundary is unstable, allowing `luck` standard errors.
+
+    Among many episodes, some boundary is stable by chance. So more is asked if the witnesses seem independent here.
+    """
+    parts = [np.flatnonzero(sides == side) for side in (1, -1)]
+    if (lead := found.value + luck * found.error) < 0 or lead > tuning.PLAIN_MARGIN:
+        return lead < 0
+    fewest = min(map(len, parts))
+    among = np.isin(np.arange(len(sides)), np.concatenate([part[: 3 * fewest] for part in parts]))
+    return fewest >= 2 * FEWEST and graph.dependence(among)[1] < tuning.DEPENDENT - 1
 
 
 def best_split(graph: Graph) -> Array | None:

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from multimodal_perception.binders.concept import tuning
-from multimodal_perception.binders.concept.boundaries import FEWEST, best_split, margin
+from multimodal_perception.binders.concept.boundaries import FEWEST, best_split, is_false, margin
 from multimodal_perception.binders.concept.graph import Graph
 from multimodal_perception.binders.concept.manifolds import Manifold, fit_manifold
 from multimodal_perception.binders.concept.memory import FREE, NAMED, TAUGHT, Memory
@@ -106,21 +106,23 @@ class Concepts:
         leaving, new = rows[side if claims[0] < claims[1] else ~side], self.new_id()
         self._memory.labels[leaving], self._memory.pins[leaving] = new, FREE
         self.settled |= {label, new}
+        self.unreviewed.update({label: len(rows), new: len(rows)})  # Either part may still be a mixture.
         return True
 
     def _merge(self, label: int, rows: Array, witnesses: Witnesses, random: np.random.Generator) -> None:
         """With the nearest concept in some sense, if their boundary is not stable. Two vouched ones never merge."""
         memory, margins = self._memory, {}
         for rival in self._rivals(label, rows, witnesses):
-            samples = [random.permutation(each)[:_COMPARED] for each in (rows, memory.members(rival))]
-            both, sizes = np.concatenate(samples), list(map(len, samples))
-            graph = Graph(memory, witnesses, both)
-            if found := margin(graph, np.where(memory.labels[both] == label, 1.0, -1.0)):
-                # It has the benefit of the doubt, unless the witnesses show no sign of two things.
-                ranks = np.concatenate([np.arange(size) for size in sizes])
-                is_plain = min(sizes) >= tuning.Y and graph.dependence(ranks < 3 * min(sizes))[1] < tuning.DEPENDENT - 1
-                margins[rival] = found.value + tuning.LUCK * found.error / 2 - tuning.X * is_plain
-        if margins and margins[rival := min(margins, key=margins.__getitem__)] < 0:
+            samples = [rows, memory.members(rival)]
+            if (independent := witnesses.count(memory) > 1)[np.concatenate(samples)].any():
+                samples = [each[independent[each]] for each in samples]
+            samples = [random.permutation(each)[:_COMPARED] for each in samples]
+            both = np.concatenate(samples)
+            graph, sides = Graph(memory, witnesses, both), np.where(memory.labels[both] == label, 1.0, -1.0)
+            if (found := margin(graph, sides)) and is_false(graph, sides, found, tuning.LUCK / 2):
+                margins[rival] = found.value
+        if margins:
+            rival = min(margins, key=margins.__getitem__)
             gone, kept = sorted((label, rival), key=lambda each: (self.is_vouched(each), len(memory.members(each))))
             memory.labels[memory.labels == gone] = kept
             self.settled.add(kept)

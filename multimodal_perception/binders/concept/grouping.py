@@ -6,11 +6,11 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster
 
 from multimodal_perception.binders.concept import tuning
-from multimodal_perception.binders.concept.boundaries import margin
+from multimodal_perception.binders.concept.boundaries import FEWEST, is_false, margin
 from multimodal_perception.binders.concept.graph import STRONGEST, Graph, dendrogram
 from multimodal_perception.binders.concept.memory import NAMED, TAUGHT, Memory
 from multimodal_perception.binders.concept.metric import Witnesses
-from multimodal_perception.binders.concept.significance import by_chance
+from multimodal_perception.binders.concept.significance import by_chance, p_value
 from multimodal_perception.binders.concept.support import Established, is_supported
 from multimodal_perception.binders.contract import UNKNOWN
 from multimodal_perception.signals.samples import Array
@@ -22,41 +22,80 @@ _NEVER = -1e6  # An edge that keeps two groups apart.
 def regroup(
     memory: Memory, witnesses: Witnesses, centre: int, settled: Collection[int]
 ) -> tuple[Array, Array, Array] | None:
-    """The rows of the region around one episode; each one's group, or -1 for none; and which must keep their concept."""
-    tables = [memory.tables[name] for name in witnesses.senses if memory.tables[name].present[centre]]
-    distances = [table.distances(table.descriptors(centre) + table.origin)[:, 0] for table in tables]
-    rows, beyond = _region(memory, distances, settled)
+    """The rows of the region around one episode; each one's group, or -1 for none; and which keep their concept."""
+    rows, beyond = _region(memory, witnesses, centre, settled)
     if len(rows) < _FEWEST:
         return None
     graph, labels = Graph(memory, witnesses, rows), memory.labels[rows]
-    fixed = _fixed(memory, rows, graph, settled)
-    established = Established(graph, labels, fixed)
+    is_settled, fixed = np.isin(labels, list(settled)), _fixed(memory, rows, graph, settled)
+    young = np.where(is_settled, UNKNOWN, labels)
 
-    # Only what two witnesses find new is grouped: first episode by episode, and then group by group.
-    taken_for, groups = established.take_each_for(), np.full(len(rows), -1)
+    groups, taken_for = _new_groups(graph, labels, fixed, young)
+    new = taken_for == UNKNOWN
+    groups = np.where(new, groups, len(rows) + taken_for)
+    # A few newcomers cannot vouch for each other, or a new kind of thing would slip into an old concept. Many can:
+    # they are a form of it that one witness had not met.
+    vouchers = fixed | (np.bincount(groups, ~fixed)[groups] >= tuning.SETTLED // 2)
+    stays = new | fixed | (is_settled & (taken_for == labels))
+    groups[~(stays | is_supported(graph, groups, tuning.STAY, tuning.JOIN, by=vouchers))] = -1
+    groups = _with_lone_episodes(graph, groups, fixed, new)
+    kept = fixed
+    if len(rows) < (memory.labels != UNKNOWN).sum():
+        # Far from the centre, an episode's own kin may be outside the region. So nothing is born or undone there.
+        near = (rows == centre) | (new & (groups == groups[rows == centre]) & (groups >= 0))
+        near |= (young != UNKNOWN) & (np.isin(young, young[near]) | ~graph.is_independent)
+        far = (young != UNKNOWN) & ~near
+        groups[~np.isin(groups, groups[near | fixed])] = -1
+        groups[far], kept = groups.max() + 1 + young[far], fixed | far
+
+    candidates = np.setdiff1d(groups[groups >= 0], groups[kept]).tolist()
+    candidates = [each for each in candidates if not _holds(graph, groups == each, young)]
+    groups[np.isin(groups, by_chance(graph, groups, candidates, new & ~kept, beyond))] = -1
+    return rows, _with_large_groups(graph, groups, new & (groups < 0), beyond), kept
+
+
+def _new_groups(graph: Graph, labels: Array, fixed: Array, young: Array) -> tuple[Array, Array]:
+    """The groups of the episodes that two witnesses find new; and the concept that each of the others is taken for."""
+    established = Established(graph, labels, fixed)
+    taken_for, groups = established.take_each_for(), np.full(len(labels), -1)
     if (new := taken_for == UNKNOWN).any():
-        groups[new] = _cut(graph.affinity[np.ix_(new, new)], labels[new], fixed[new], tuning.RESOLUTION / len(rows))
+        affinity, held = graph.affinity[np.ix_(new, new)], fixed[new]
+        # Fixed episodes join their own concept first, and no other.
+        affinity[np.ix_(held, held)] = np.where(np.equal.outer(*[labels[new & fixed]] * 2), STRONGEST, _NEVER)
+        groups[new] = _cut(affinity, tuning.RESOLUTION / len(labels))
         groups = _without_false_boundaries(graph, groups, fixed)
     for group in np.setdiff1d(groups[new], groups[fixed]):
         if (label := established.take_for(members := groups == group)) != UNKNOWN:
             found = margin(graph, 1.0 * members - (fixed & (labels == label)))
-            taken_for[members] = UNKNOWN if found and found.value > tuning.L * found.error else label
-    new = taken_for == UNKNOWN
-    groups = np.where(new, groups, len(rows) + taken_for)
-    # Newcomers cannot vouch for each other, or a new kind of thing would slip into an old concept.
-    groups[~(new | fixed | is_supported(graph, groups, tuning.STAY, tuning.J, by=fixed))] = -1
-    groups = _with_lone_episodes(graph, groups, fixed, new)
-    if len(rows) < (memory.labels != UNKNOWN).sum():
-        # Away from the centre, an episode may look new only because its own concept is not in the region.
-        begun = groups[(labels != UNKNOWN) & ~np.isin(labels, list(settled)) | fixed | (rows == centre)]
-        groups[~np.isin(groups, begun)] = -1
-    candidates = np.setdiff1d(groups[groups >= 0], groups[fixed]).tolist()
-    groups[np.isin(groups, by_chance(graph, groups, candidates, new & ~fixed, beyond))] = -1
-    return rows, groups, fixed
+            luck = tuning.H if _holds(graph, members, young) else 1
+            taken_for[members] = UNKNOWN if found and found.value > luck * found.error else label
+    return groups, taken_for
 
 
-def _region(memory: Memory, distances: list[Array], settled: Collection[int]) -> tuple[Array, int]:
+def _holds(graph: Graph, members: Array, young: Array) -> bool:
+    """Whether a group is most of a young concept, and still stands out.
+
+    It has passed the test of a birth. Asked to pass it at every look, a rare concept would fail one in the end.
+    """
+    if not len(labels := young[members & (young != UNKNOWN) & graph.is_independent]):
+        return False
+    label = np.bincount(labels).argmax()
+    return (labels == label).sum() >= max(FEWEST, 0.6 * (young == label).sum()) and p_value(graph, members) < tuning.KEEP
+
+
+def _with_large_groups(graph: Graph, groups: Array, left: Array, beyond: int) -> Array:
+    """The cut breaks up a class that fills much of the region, and no piece stands out. So cut what is left coarsely."""
+    if left.sum() > max(tuning.SETTLED, len(left) / tuning.RESOLUTION):
+        groups[left] = groups.max() + 1 + _cut(graph.affinity[np.ix_(left, left)], tuning.RESOLUTION / 3 / len(left))
+        ids, sizes = np.unique(groups[left], return_counts=True)
+        groups[np.isin(groups, ids[sizes < tuning.SETTLED])] = -1
+        groups[np.isin(groups, by_chance(graph, groups, ids[sizes >= tuning.SETTLED].tolist(), left, beyond))] = -1
+    return groups
+
+
+def _region(memory: Memory, witnesses: Witnesses, centre: int, settled: Collection[int]) -> tuple[Array, int]:
     """The nearest few of each nearby concept, all of a young one, and the nearest unbound; and the unbound left out."""
+    distances = [each[:, 0] for name, each in memory.distances_from(centre).items() if name in witnesses.senses]
     if len(distances) < 2:
         return np.empty(0, int), 0
     shared = np.isfinite(distances).sum(axis=0)
@@ -77,7 +116,7 @@ def _fixed(memory: Memory, rows: Array, graph: Graph, settled: Collection[int]) 
     """Taught episodes, and those that their settled concept supports. Of named ones, only a minority may leave."""
     labels, pins = memory.labels[rows], memory.pins[rows]
     _, groups, sizes = np.unique(labels, return_inverse=True, return_counts=True)
-    stays = is_supported(graph, groups, tuning.STAY, tuning.J - 0.1)
+    stays = is_supported(graph, groups, tuning.STAY, tuning.JOIN - 0.1)
     # A concept must not come loose as a whole, as it would where only a few of its episodes are in the region.
     stays |= (np.bincount(groups, stays) <= sizes / 2)[groups]
     for label in np.unique(labels[(pins == NAMED) & ~stays]):
@@ -87,11 +126,10 @@ def _fixed(memory: Memory, rows: Array, graph: Graph, settled: Collection[int]) 
     return (pins == TAUGHT) | (np.isin(labels, list(settled)) & stays)
 
 
-def _cut(affinity: Array, labels: Array, fixed: Array, weakest: float) -> Array:
-    """Average linkage, down to the weakest mean edge. Fixed episodes join their own concept first, and no other."""
+def _cut(affinity: Array, weakest: float) -> Array:
+    """Average linkage, down to the weakest mean edge."""
     if len(affinity) == 1:
         return np.zeros(1, int)
-    affinity[np.ix_(fixed, fixed)] = np.where(labels[fixed, None] == labels[fixed], STRONGEST, _NEVER)
     return fcluster(dendrogram(affinity), STRONGEST - weakest, "distance") - 1
 
 
@@ -105,7 +143,8 @@ def _without_false_boundaries(graph: Graph, groups: Array, fixed: Array) -> Arra
         confusion[np.outer(anchored, anchored)] = 0
         pairs = np.argwhere(confusion > tuning.CONFUSED)
         for one, other in pairs[np.argsort(-confusion[tuple(pairs.T)], kind="stable")]:
-            if not (found := margin(graph, members[:, one] - members[:, other], fewest=1)) or found.value < 0:
+            sides = members[:, one] - members[:, other]
+            if not (found := margin(graph, sides, fewest=1)) or is_false(graph, sides, found, luck=0):
                 groups[groups == ids[other]] = ids[one]
                 break
         else:

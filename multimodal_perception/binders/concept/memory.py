@@ -61,6 +61,11 @@ class Memory:
         """(senses, episodes)."""
         return np.array([table.present for table in self.tables.values()])
 
+    def distances_from(self, row: int) -> dict[str, Array]:
+        """In each sense that a remembered episode has, as (episodes, variants)."""
+        tables = {name: table for name, table in self.tables.items() if table.present[row]}
+        return {name: table.distances(table.descriptors(row) + table.origin) for name, table in tables.items()}
+
     def nearest(self, distances: Array, among: Array, total: int, each: int) -> Array:
         """The nearest episodes, in order: at most `total`, and at most `each` of one label."""
         rows = np.flatnonzero(among & np.isfinite(distances))

@@ -30,6 +30,10 @@ class Witnesses:
     def senses(self) -> list[str]:
         return [name for group in self.groups for name in group]
 
+    def count(self, memory: Memory) -> Array:
+        """How many of them each remembered episode has."""
+        return np.sum([np.any([memory.tables[name].present for name in group], axis=0) for group in self.groups], axis=0)
+
 
 def sample(memory: Memory, random: np.random.Generator) -> Array:
     """Some of the concepts' episodes, and the latest unbound ones; those of several senses first."""

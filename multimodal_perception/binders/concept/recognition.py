@@ -45,7 +45,7 @@ class Match:
 def score(memory: Memory, name: str, to_variants: Array) -> Scores | None:
     """s = k(x)ᵀ (K + λI)⁻¹ Y, where Y is (neighbours, concepts). Each neighbour stands as its nearest variant."""
     distances, most = to_variants.min(axis=1), tuning.NEIGHBOURS
-    bound = memory.nearest(distances, memory.labels != UNKNOWN, most, most // 4)
+    bound = memory.nearest(distances, (memory.labels != UNKNOWN) & ~_is_copy(distances, memory.labels), most, most // 4)
     if not (count := len(bound)):
         return None
     rows = np.append(bound, memory.nearest(distances, memory.labels == UNKNOWN, most // 4, most // 4))
@@ -98,9 +98,17 @@ def match(memory: Memory, distances: Mapping[str, Array]) -> Match | None:
         evidence.append(log_ratio * min(each.reliability / tuning.KNOWN_FIT, 1) ** 2)
     known = expit(tuning.KNOWN_ODDS + sum(evidence))
     # The more senses there are, the likelier it is that one fits by chance.
-    is_recognised = bool(fits) and max(against_pool) > 1 - (1 - tuning.ENOUGH) / len(fits) ** tuning.POW
+    is_recognised = bool(fits) and max(against_pool) > 1 - (1 - tuning.ENOUGH) / len(fits) ** tuning.CHANCE_FIT
     novelty = expit(-4 * np.mean(fits or [-1]))
     return Match(class_id, float(probabilities.max()), float(known), float(novelty), support, is_recognised, opinions)
+
+
+def _is_copy(distances: Array, labels: Array) -> Array:
+    """One recording may have come with many pictures. Its copies would predict each other, and make new ones look poor."""
+    order, result = np.argsort(distances, kind="stable"), np.zeros(len(labels), bool)
+    steps = np.diff(np.minimum(distances[order], 1e6))
+    result[order[1:]] = (steps < 2e-6) & (np.diff(labels[order]) == 0)
+    return result
 
 
 def _opinion(sense: Scores, ids: Array) -> Array:

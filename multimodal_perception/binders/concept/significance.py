@@ -53,10 +53,11 @@ def _rank_test(witness: Edges, members: Array) -> float:
 
 
 def _is_tight(sense: Edges, members: Array) -> bool:
-    """Episodes that only share their being unlike the rest are not."""
+    """Episodes that only share their being unlike the rest are not. Of ones more varied than the rest, more is asked."""
     _, distances, present = sense
     inside, outside = members & present, ~members & present
     if (count := inside.sum()) < 2 or not outside.any():
         return False
     within = distances[np.ix_(inside, inside)].sum() / (count * (count - 1))
-    return within < tuning.TIGHT * distances[np.ix_(inside, outside)].mean()
+    is_varied = within > 1.5 * distances[np.ix_(outside, outside)].mean()
+    return within < (tuning.TIGHT_IF_VARIED if is_varied else tuning.TIGHT) * distances[np.ix_(inside, outside)].mean()

@@ -61,5 +61,5 @@ class Established:
         if not supports:
             return UNKNOWN
         best = np.array(supports)[:, at := np.nansum(supports, axis=0).argmax()]
-        is_known = (best > tuning.ALIKE).any() and (best <= tuning.ALIKE).sum() < 2
+        is_known = (best > tuning.JOIN).any() and (best <= tuning.JOIN).sum() < 2
         return int(self._ids[at]) if is_known else UNKNOWN

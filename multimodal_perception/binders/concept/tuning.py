@@ -6,8 +6,10 @@ NEIGHBOURS = 96  # The remembered episodes that one sense compares a new one wit
 FIRST_SCORE = 0.4  # The score that a concept of one episode is expected to give its next.
 
 # Support is a score over the concept's usual score: about 1 for its episodes, and 0 for unrelated ones.
-SURE = 0.55  # With this much from two witnesses, an episode joins a concept at once.
-ENOUGH = 0.4  # With less, a lone sense says "unknown", and an episode does not join a settled concept.
+STAY = 0.3  # A member needs this much from each of two witnesses.
+ENOUGH = 0.4  # With less, a lone sense says "unknown".
+JOIN = 0.7  # A newcomer needs this much on average. An episode is new if two witnesses give every concept less.
+CHANCE_FIT = 0.75  # Of n senses, one must give 1 - (1 - ENOUGH) / n to this power.
 
 # Confidence (recognition.py).
 SHARPNESS = 16.0  # The inverse temperature that turns scores into an opinion.
@@ -29,6 +31,7 @@ DEPENDENT = 4.5  # The standard deviations by which two senses must agree more t
 # Boundaries (boundaries.py).
 STABLE, STABLE_FOR_TWINS = 0.45, 0.91  # The correlation that a boundary must keep as the senses teach it in turn.
 LUCK = 1.6  # The standard errors by which a new boundary must exceed that.
+PLAIN_MARGIN = 0.6  # The further margin that two concepts need when the senses, over both, seem independent.
 
 # Senses (metric.py).
 TWINS, MORE_ALIKE = 0.4, 0.25  # Twins correlate this much within concepts, or this much more than another pair.
@@ -36,10 +39,7 @@ TWINS, MORE_ALIKE = 0.4, 0.25  # Twins correlate this much within concepts, or t
 # Memory (memory.py).
 REPEAT = 0.08  # An episode this near a remembered one, as a share of the usual distance, is a repeat.
 FEWEST, MOST = 16, 200  # A concept may keep at least, and at most, this many episodes.
-POW = 0.75
-X = 0.6
-J = 0.7
-STAY = 0.3
-ALIKE = 0.7
-Y = 6
-L = 1
+KEEP=0.3
+H=-0.5
+LOOKS=50
+TIGHT_IF_VARIED=0.7
