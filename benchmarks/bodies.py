@@ -41,13 +41,13 @@ def grasps(trial: Trial) -> Figures:
     robot = Perception("scene", _NO_SCENE | {"senses.hand": hand, "senses.touch": touch, "seed": trial.seed})
     for at in lesson:
         robot.learn(**signals[at])
-    found = {"": [robot.perceive(**signals[at]).class_id for at in test]}
+    found = [robot.perceive(**signals[at]).class_id for at in test]
     courses = np.array([np.hstack([stretch(x - x[0], 16).ravel() for x, _ in each.values()]) for each in signals])
     ends = np.array([np.append(np.degrees(each["hand"][0][-1]), each["touch"][0][-1]) for each in signals])
     tables = [courses, ends, *(StandardScaler().fit_transform(table) for table in (courses, ends))]
     peers = [KMeans(len(kinds), n_init=10, random_state=trial.seed).fit(x[lesson]).predict(x[test]) for x in tables]
     return {
-        "ARI, real grasps": adjusted_rand_score(labels[test], found[""]),
+        "ARI, real grasps": adjusted_rand_score(labels[test], found),
         "Concepts, of 10 grasps": len(robot.concepts()),
         "The same for k-means, the best of four inputs": max(adjusted_rand_score(labels[test], x) for x in peers),
     }

@@ -3,6 +3,7 @@
 import time
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
 
@@ -11,28 +12,29 @@ from joblib import Parallel, delayed
 from sklearn.metrics import adjusted_rand_score
 from threadpoolctl import threadpool_limits
 
-from benchmarks import cases, datasets, peers
+from benchmarks import bodies, cases, datasets, peers
 from benchmarks.cases import ALL, Figures, Trial
 from benchmarks.common import arguments, spread, table
-from multimodal_perception import encoders
-from multimodal_perception.binders import Binder
-from multimodal_perception.binders.concept import ConceptBinder, agreement, partition, readout
+from multimodal_perception.binders.concept import binder, grouping, metric, recognition
+from multimodal_perception.binders.concept.concepts import Concepts
+from multimodal_perception.binders.concept.memory import Memory
+from multimodal_perception.senses import AudioSense
 
 SETS = ("written", "mixed")
+
+
+def _all_independent(memory: Memory, rows: np.ndarray) -> metric.Witnesses:
+    return metric.Witnesses([[name] for name in memory.tables])
+
+
 # A part, how to take it out, and the case that shows what it earns.
 ABLATIONS = [
-    ("Growth around newcomers", (partition, "_grow", lambda jury, labels, most: labels), cases.rare),
-    ("A sense's denial counts", (agreement, "_DENIAL", 0.0), cases.rare),
-    ("Young concepts keep their episodes", (partition, "_YOUNG", 0), cases.rare),
-    ("Other voices", (encoders, "other_voices", lambda levels: [levels]), cases.each_speaker_held_out),
-    ("A clear word is not strange", (readout, "_EXCUSE", 0.0), cases.new_speakers),
-    ("More is asked of a split", (partition, "_SEARCHED", 0.0), cases.animals),
-    ("Merging", (partition, "_merge", lambda jury, labels: labels), cases.one_after_another),
-    ("Senses teach one another", (partition, "_reassign", lambda jury, labels: labels), cases.wrong_words),
-    ("The test for a lone boundary", (agreement, "_BROADLY_DEPENDENT", np.inf), cases.two_classes),
-    ("The test for twins", (agreement, "_TWINS", np.inf), cases.picture_and_motion),
-    ("The test for dependence", (agreement, "_are_dependent", lambda *_: True), cases.picture_motion_and_noise),
-    ("Expectation by regression", (ConceptBinder, "reconstruct", Binder.reconstruct), cases.reconstruction),
+    ("The test for twins", (binder, "find_witnesses", _all_independent), cases.picture_and_motion),
+    ("Aspects weighed by the other senses", (metric, "_alike", lambda *_: ([], [])), bodies.grasps),
+    ("Small concepts are not tested anew", (grouping, "_holds", lambda *_: False), cases.rare),
+    ("Merging", (Concepts, "_merge", lambda *_: None), cases.one_after_another),
+    ("Other voices", (AudioSense, "variants", lambda *_: []), cases.each_speaker_held_out),
+    ("Copies count once", (recognition, "_is_copy", lambda _, labels: labels != labels), cases.animals),
 ]
 
 
@@ -73,9 +75,8 @@ def peer_figures(trials: list[Trial]) -> dict[str, list[Figures]]:
 
 def ablated(trial: Trial, change: tuple | None, case: Callable[[Trial], Figures]) -> Figures:
     threadpool_limits(1)
-    trial.random = np.random.default_rng([trial.seed, 7])
     with patch.object(*change) if change else warnings.catch_warnings():
-        return case(trial)
+        return case(replace(trial))  # A new one, which sees the change.
 
 
 def race(trials: list[Trial], python: Path) -> list[str]:
@@ -88,14 +89,13 @@ def race(trials: list[Trial], python: Path) -> list[str]:
 
     model, rows = max(("MoPoE", "MMVAEPlus", "CMVAE"), key=lambda name: max(curve(tuning, name))), []
     for trial in trials:
-        (goal, theirs), binder, ours = max(curve(trial, model)), trial.taught([]), 0.0
+        (goal, theirs), learner, ours = max(curve(trial, model)), trial.taught([]), 0.0
         trial.taught(things := trial.lesson().things)  # Fills the cache of descriptors.
         for count, thing in enumerate(things, 1):
             began = time.process_time()
-            binder.learn(thing)
-            binder.finish()
+            learner.learn(thing)
             ours += time.process_time() - began
-            if count in (60, 80, 100, 140, 200, 300, 500, 700) and trial.ari(binder) >= goal:
+            if count in (60, 80, 100, 140, 200, 300, 500, 700) and trial.ari(learner) >= goal:
                 break
         else:
             ours = np.nan
@@ -121,7 +121,8 @@ def main() -> None:
     threadpool_limits(1)
 
     def trials(name: str) -> list[Trial]:
-        return [Trial(given.data, given.out, name == "mixed", seed) for seed in range(given.seeds)]
+        seeds = range(given.first_seed, given.first_seed + given.seeds)
+        return [Trial(given.data, given.out, name == "mixed", seed, given.validation) for seed in seeds]
 
     if "cases" in given.only:
         datasets.pretrained_codes(
@@ -146,7 +147,9 @@ def main() -> None:
     if "ablation" in given.only:
         rows, wholes = [], {}
         for part, change, case in ABLATIONS:
-            chosen = [Trial(given.data, given.out, False, seed) for seed in range(10 if case is cases.rare else 4)]
+            chosen = [
+                Trial(given.data, given.out, False, seed, True) for seed in range(10 if case is cases.rare else 4)
+            ]
             if case not in wholes:
                 wholes[case] = parallel(delayed(ablated)(t, None, case) for t in chosen)
             whole, without = wholes[case], parallel(delayed(ablated)(t, change, case) for t in chosen)

@@ -121,7 +121,7 @@ def animals_task(data: Path, codes: dict[Path, Array], modalities: dict[str, Mod
 
 def teach(binder: GwrBinder, clips: Sequence[tuple[dict[str, Array], str]]) -> None:
     for clip, _ in [*clips] * (_PASSES if len(clips[0][0]["audio"]) > 1 else _PASSES_OF_ONE_FRAME):
-        binder.begin_sequence()
+        binder.follow(None)
         for sound in clip["audio"]:
             binder.learn({"vision": clip["vision"][0], "audio": sound})
 
@@ -162,7 +162,7 @@ def measure(binder: GwrBinder, task: Task, classifiers: dict) -> dict[str, float
     for given, absent in (SENSES, SENSES[::-1]):
         guesses = []
         for codes, _ in task.test[given]:
-            binder.begin_sequence()
+            binder.follow(None)
             votes: Counter = Counter()
             for code in np.resize(codes, (max(len(codes), len(task.train[0][0]["audio"])), codes.shape[1])):
                 votes[named[absent][binder.perceive({given: code}).class_id]] += 1

@@ -70,12 +70,13 @@ def main() -> None:
     parser.add_argument("--binders", nargs="*", default=["concept", "gated", "gwr"])
     given = parser.parse_args()
     make, parallel = partial(bag, given.data, given.out), Parallel(given.jobs)
-    wanted = [("test", TEST, 100), ("train", LEARN, 0, True), *(("train", LEARN, seed) for seed in range(given.seeds))]
+    seeds = range(given.first_seed, given.first_seed + given.seeds)
+    wanted = [("test", TEST, 100), ("train", LEARN, 0, True), *(("train", LEARN, seed) for seed in seeds)]
     paths = parallel(delayed(make)(*each) for each in wanted)
     test, shuffled, *lessons = parallel(delayed(episodes_of)(path) for path in paths)
     print(f"{len(test)} episodes found of the {TEST} in the test bag\n")
     for binder in given.binders:
-        runs = [*((lesson, seed) for seed, lesson in enumerate(lessons)), (shuffled, 0)]
+        runs = [*((lesson, seed) for seed, lesson in zip(seeds, lessons, strict=True)), (shuffled, 0)]
         *results, control = parallel(delayed(trial)(lesson, test, paths[0], binder, seed) for lesson, seed in runs)
         rows = [[key, spread(each[key] for each in results), f"{control[key]:.3f}"] for key in control]
         table([binder, "Median (range)", "Words shuffled"], rows)

@@ -72,7 +72,7 @@ class Teacher:
                 self._retire(change.class_id, change.other)
 
     def _retire(self, class_id: int, heir: int) -> None:
-        """A named concept is retired only when its episodes are taught another name or divide evenly: the name goes too."""
+        """A named concept is retired when its episodes are taught another name or divide evenly. The name goes too."""
         catalogue = self._catalogue
         name = catalogue.given_name(class_id)
         if living := [each for each in catalogue.absorbed(class_id) if each in self._binder.concepts()]:

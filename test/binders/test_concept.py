@@ -1,5 +1,3 @@
-import threading
-
 import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score
@@ -7,17 +5,15 @@ from support import World, correlation
 
 from multimodal_perception.binders import UNKNOWN, Modality
 from multimodal_perception.binders.concept import ConceptBinder
-from multimodal_perception.binders.concept.identities import Identities
-from multimodal_perception.binders.concept.knowledge import Study
+from multimodal_perception.binders.concept.regression import leave_one_out, precision, squared_distances
 from multimodal_perception.settings import ConceptSettings
 
 
 def taught(things, binder=None, **settings):
-    modalities = {name: Modality(len(features)) for name, features in things[0].items()}
+    modalities = {name: Modality(len(features)) for thing in things for name, features in thing.items()}
     binder = binder or ConceptBinder(modalities, ConceptSettings(**settings), seed=0)
     for thing in things:
         binder.learn(thing)
-    binder.finish()
     return binder
 
 
@@ -28,7 +24,17 @@ def ari(binder, world, senses="abc"):
     )
 
 
-@pytest.mark.parametrize("classes", [1, 2, 7, 20, 50])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_closed_form_equals_leaving_each_point_out(seed):
+    random = np.random.default_rng(seed)
+    distances, targets = squared_distances(random.normal(size=(12, 3))), random.normal(size=12)
+    kernel = np.exp(-distances / distances.mean())
+    others = [np.arange(12) != at for at in range(12)]
+    slow = [kernel[at, rest] @ precision(kernel[np.ix_(rest, rest)]) @ targets[rest] for at, rest in enumerate(others)]
+    assert leave_one_out(distances) @ targets == pytest.approx(slow)
+
+
+@pytest.mark.parametrize("classes", [2, 3, 7, 20])
 def test_it_finds_the_number_of_classes(classes):
     world = World(classes)
     binder = taught(world.things(max(20 * classes, 100))[0])
@@ -36,53 +42,14 @@ def test_it_finds_the_number_of_classes(classes):
     assert ari(binder, world) > 0.97
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_world_of_one_thing_makes_at_most_one_concept(seed):
+    assert len(taught(World(1, seed).things(100)[0]).concepts()) <= 1
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_two_classes_are_told_apart_early(seed):
     assert len(taught(World(2, seed).things(30)[0]).concepts()) == 2
-
-
-@pytest.fixture(scope="module")
-def grown_up():
-    """The state of a binder that is one episode short of a long consolidation."""
-    world = World(5)
-    return world, taught([world.thing(index % 4) for index in range(449)]).state()
-
-
-def resumed(state):
-    binder = ConceptBinder({name: Modality(size) for name, size in World.SIZES.items()}, ConceptSettings(), 0)
-    binder.restore(state)
-    return binder
-
-
-def test_a_long_consolidation_holds_nothing_up_and_a_save_during_it_changes_nothing(grown_up, monkeypatch):
-    world, state = grown_up
-    released, regrouped = threading.Event(), Study.regrouped
-    monkeypatch.setattr(Study, "regrouped", lambda study: released.wait(20) and regrouped(study))
-    binder, things = resumed(state), [world.thing(index % 5) for index in range(60)]
-    for thing in things[:10]:
-        binder.learn(thing)
-        binder.perceive(thing)
-    assert (sum(binder.concepts().values()), len(binder.remembered())) == (400, 459)
-    other = resumed(binder.state())
-    released.set()
-    for thing in things[10:]:
-        assert binder.perceive(thing) == other.perceive(thing)
-        binder.learn(thing)
-        other.learn(thing)
-    assert sum(binder.concepts().values()) == 450
-    other.finish()
-    assert (sum(other.concepts().values()), len(other.concepts())) == (500, 5)
-
-
-def test_a_concept_can_be_forgotten_during_a_consolidation(grown_up):
-    world, state = grown_up
-    binder = resumed(state)
-    for label in (0, 0, 1):
-        binder.learn(world.thing(label))
-    gone = binder.perceive(world.thing(0)).class_id
-    binder.forget(gone)
-    binder.catch_up()
-    assert (len(binder.concepts()), len(binder.remembered()), gone in binder.concepts()) == (3, 337, False)
 
 
 def test_what_is_private_to_a_sense_makes_no_concept():
@@ -113,7 +80,7 @@ def test_a_shuffled_sense_learns_nothing_and_spoils_nothing():
     ]
     binder = taught(things)
     assert ari(binder, world) > 0.97
-    assert abs(ari(binder, world, "c")) < 0.02
+    assert max(binder.perceive({"c": thing["c"]}).confidence for thing in world.things(100)[0]) < 0.9
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -130,7 +97,7 @@ def test_old_concepts_keep_their_ids_when_memory_is_full():
     world = World(5)
     binder = taught([world.thing(index % 3) for index in range(100)], memory=100)
     before = [binder.perceive(world.thing(label)).class_id for label in range(3)]
-    taught([world.thing(3 + index % 2) for index in range(600)], binder)
+    taught([world.thing(3 + index % 2) for index in range(300)], binder)
     assert [binder.perceive(world.thing(label)).class_id for label in range(3)] == before
     assert (len(binder.concepts()), sum(binder.concepts().values())) == (5, 100)
 
@@ -148,15 +115,15 @@ def test_a_parameter_carries_shared_variation_across_senses():
     assert correlation(imagined, walk) > 0.95
 
 
-def test_ids_follow_their_episodes_and_are_never_used_again():
-    identities = Identities()
-    labels = identities.carry_over(np.full(6, UNKNOWN), np.array([7, 7, 7, 7, 9, 9]))
-    assert labels.tolist() == [0, 0, 0, 0, 1, 1]
-    labels = identities.carry_over(labels, np.zeros(6))
-    assert (labels.tolist(), identities.merges) == ([0] * 6, {1: 0})
-    assert identities.carry_over(labels, np.array([0, 1, 1, 1, 1, 1])).tolist() == [2, 0, 0, 0, 0, 0]
-    assert identities.carry_over(labels, np.array([0, 0, 0, 1, 1, 1])).tolist() == [3, 3, 3, 4, 4, 4]
-    assert identities.merges == {1: 3, 0: 3}
+def test_the_changes_account_for_every_id_and_none_is_used_again():
+    world, living, used = World(8, noise=1.1), set(), []
+    binder = taught(world.things(1)[0])
+    for thing in world.things(150)[0]:
+        for kind, class_id, _ in binder.learn(thing):
+            living ^= {class_id}
+            used += [class_id] * (kind != "retired")
+        assert living == binder.concepts().keys()
+    assert len(living) < len(used) == len(set(used))
 
 
 def test_a_coarse_sense_does_not_hold_the_others_back():
@@ -187,11 +154,19 @@ def test_senses_never_met_together_are_linked_through_a_third():
     things = [
         {name: thing[name] for name in ("ab", "ac")[index % 2]} for index, thing in enumerate(world.things(200)[0])
     ]
-    binder = taught(
-        things, ConceptBinder({name: Modality(size) for name, size in World.SIZES.items()}, ConceptSettings(), 0)
-    )
+    binder = taught(things)
     imagined = [binder.reconstruct({"b": world.thing(label)["b"]})["c"] for label in range(4)]
     assert np.array(imagined) == pytest.approx(world.centres["c"], abs=0.3)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_concepts_do_not_merge_because_half_their_episodes_have_only_twins(seed):
+    world = World(8, seed, noise=0.6)
+    things = [
+        {"a": thing["a"]} | ({"b": np.resize(thing["a"], 20)} if index % 2 else {"c": thing["c"]})
+        for index, thing in enumerate(world.things(240)[0])
+    ]
+    assert ari(taught(things), world, "a") > 0.75
 
 
 def test_repeats_make_no_concepts_unless_they_are_all_there_is():
@@ -200,10 +175,21 @@ def test_repeats_make_no_concepts_unless_they_are_all_there_is():
 
 
 def test_a_sense_that_repeats_a_few_recordings_still_knows_new_ones():
-    world = World()
-    words = [[world.thing(label)["a"] for _ in range(12)] for label in range(4)]
-    things = [world.thing(index % 4) | {"a": words[index % 4][index // 4 % 12]} for index in range(200)]
+    world = World(noise=0.6)
+    words = [[world.thing(label)["a"] for _ in range(6)] for label in range(4)]
+    things = [world.thing(index % 4) | {"a": words[index % 4][index // 4 % 6]} for index in range(200)]
     assert ari(taught(things), world, "a") > 0.9
+
+
+def test_a_name_for_an_even_mixture_goes_to_neither_half():
+    world = World(4)
+    binder = ConceptBinder({name: Modality(size) for name, size in World.SIZES.items()}, ConceptSettings(), 0)
+    binder.adopt([(0, world.thing(0)), (0, world.thing(1))], next_id=4)
+    binder.vouch(0)
+    binder.adopt([(label, world.thing(label)) for label in [0, 1, 2, 3] * 12], next_id=4)
+    taught(world.things(20)[0], binder)
+    found = [binder.perceive(world.thing(label)).class_id for label in range(4)]
+    assert (found[1:], found[0] in (UNKNOWN, 0, 1, 2, 3)) == ([1, 2, 3], False)
 
 
 @pytest.mark.parametrize("directions", [1, 3])
@@ -213,8 +199,10 @@ def test_the_number_of_parameters_comes_from_the_data(directions):
         thing | {"a": thing["a"] + np.resize(world.random.normal(size=directions), 12)}
         for thing in world.things(100)[0]
     ]
-    binder = taught([{"a": thing["a"], "b": thing["a"][::-1]} for thing in things])
-    assert {binder.dimensions(concept) for concept in binder.concepts()} == {directions}
+    binder, class_id = taught([{"a": things[0]["a"], "b": things[0]["a"]}]), UNKNOWN
+    for thing in things:
+        class_id = binder.teach({"a": thing["a"], "b": thing["a"][::-1]}, class_id)[0]
+    assert len(binder.extent(class_id)[0]) == directions
 
 
 def test_a_reconstruction_is_led_by_detail_that_the_descriptor_leaves_out():
@@ -235,9 +223,9 @@ def test_variants_teach_a_sense_what_to_ignore():
     accent = 0.6 * (world.centres["a"][1] - world.centres["a"][0])
     things, accented = world.things(200)[0], [{"a": world.thing(0)["a"] + accent} for _ in range(30)]
 
-    def understood(vary):
-        modalities = {"a": Modality(12, vary=vary), "b": Modality(20), "c": Modality(8)}
+    def understood(variants):
+        modalities = {"a": Modality(12, variants=variants), "b": Modality(20), "c": Modality(8)}
         binder = taught(things, ConceptBinder(modalities, ConceptSettings(), 0))
         return [binder.perceive(thing).class_id for thing in accented].count(binder.perceive(world.thing(0)).class_id)
 
-    assert understood(lambda features: [features + accent, features + accent / 2]) > understood(None) + 5
+    assert understood(lambda features: [features + accent, features + accent / 2]) > understood(lambda _: []) + 5

@@ -1,6 +1,7 @@
 """The concept binder: recognise each episode, and regroup the neighbourhood of one that fits nowhere."""
 
 from collections.abc import Mapping, Sequence
+from statistics import fmean
 
 import numpy as np
 
@@ -177,7 +178,10 @@ class ConceptBinder(Binder, Teachable):
         memory, store = self._memory, self._store
         if young := sorted(self.concepts().keys() - store.settled):
             rows = memory.members(random.choice(young))
-            if memory.seen - memory.numbers[rows].max() < tuning.LOOKS or self._witnesses.count(memory)[rows].max() < 2:
+            if (
+                memory.seen - memory.numbers[rows].max() < tuning.PROBATION
+                or self._witnesses.count(memory)[rows].max() < 2
+            ):
                 self._regroup(random.choice(rows))
         follow_name(memory, store, memory.seen // _SECOND_LOOK)
 
@@ -215,8 +219,8 @@ class ConceptBinder(Binder, Teachable):
         """Whether two witnesses support the match; or two twins, if there is no other."""
         groups = [[name for name in group if name in found.opinions] for group in self._witnesses.groups]
         supports = [[found.support.get(name, 0) for name in group] for group in groups if group]
-        best = sorted(supports[0] if len(supports) == 1 else map(np.mean, supports))[-2:]
-        return found.probability > 0.9 and len(best) == 2 and best[0] > tuning.ENOUGH and np.mean(best) > tuning.JOIN
+        best = sorted(supports[0] if len(supports) == 1 else map(fmean, supports))[-2:]
+        return found.probability > 0.9 and len(best) == 2 and best[0] > tuning.ENOUGH and fmean(best) > tuning.JOIN
 
     def _confidence(self, found: Match) -> float:
         """P(some known concept) P(this one | known) P(it is one thing). A small concept may still be a mixture."""

@@ -48,7 +48,18 @@ def is_false(graph: Graph, sides: Array, found: Margin, luck: float) -> bool:
         return lead < 0
     fewest = min(map(len, parts))
     among = np.isin(np.arange(len(sides)), np.concatenate([part[: 3 * fewest] for part in parts]))
-    return fewest >= 2 * FEWEST and graph.dependence(among)[1] < tuning.DEPENDENT - 1
+    return fewest >= 2 * FEWEST and graph.dependence(among)[1] < tuning.MIXED
+
+
+def is_wide(graph: Graph, one: Array, other: Array) -> bool:
+    """Whether every sense finds two sets as far apart as unrelated things, and one of them much tighter than that.
+
+    A mixture's boundary with anything is unstable. Without this, it would swallow its neighbours one by one.
+    """
+    spreads = [
+        (each.spread(one, other), min(each.spread(one, one), each.spread(other, other))) for each in graph.senses
+    ]
+    return not any(between < max(tuning.TIGHT, 1.3 * within) for between, within in spreads)
 
 
 def best_split(graph: Graph) -> Array | None:
@@ -57,13 +68,23 @@ def best_split(graph: Graph) -> Array | None:
     A search finds some boundary that is half a voice and half a style. So the witnesses must first be seen to depend on
     each other here, by a test that has no search in it.
     """
-    if graph.dependence(np.ones(len(graph.joint), bool))[1] < tuning.DEPENDENT:
+    if graph.dependence(np.ones(len(graph.joint), bool))[1] < tuning.MIXED:
         return None
     best, lead = None, 0.0
     for side in _candidates(graph):
         if (found := margin(graph, 2.0 * side - 1)) and found.value - tuning.LUCK * found.error > lead:
             best, lead = side, found.value - tuning.LUCK * found.error
     return best
+
+
+def extended(graph: Graph, known: Array, side: Array) -> Array:
+    """A boundary among some episodes, carried over to the others."""
+    sides = np.zeros(len(known))
+    for _ in range(_TURNS):
+        sides[known] = 2.0 * side - 1
+        sides = np.sign(graph.joint @ sides)
+    sides[known] = 2.0 * side - 1
+    return sides > 0
 
 
 def _candidates(graph: Graph) -> Iterator[Array]:

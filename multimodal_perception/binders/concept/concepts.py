@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from multimodal_perception.binders.concept import tuning
-from multimodal_perception.binders.concept.boundaries import FEWEST, best_split, is_false, margin
+from multimodal_perception.binders.concept.boundaries import FEWEST, best_split, extended, is_false, is_wide, margin
 from multimodal_perception.binders.concept.graph import Graph
 from multimodal_perception.binders.concept.manifolds import Manifold, fit_manifold
 from multimodal_perception.binders.concept.memory import FREE, NAMED, TAUGHT, Memory
@@ -61,7 +61,7 @@ class Concepts:
             return  # The first groups are coarse, since there is little to tell them from.
         for label in np.unique(labels[(labels != before) & (labels != UNKNOWN)]).tolist():
             rows = self._memory.members(label)
-            if len(rows) >= tuning.SETTLED:
+            if (before[rows] == label).sum() >= tuning.SETTLED:  # Not while it is fresh from one bold regrouping.
                 self.settled.add(label)
             if len(rows) >= FEWEST and self.unreviewed[label] >= len(rows) / 5:
                 self.unreviewed[label] = 0
@@ -97,8 +97,10 @@ class Concepts:
         """The id stays with the taught episodes; or else with most of the named ones; or else with most of all."""
         if len(rows) < 2 * FEWEST or len(self.manifolds) >= self._settings.max_concepts:
             return False
-        if (side := best_split(Graph(self._memory, witnesses, rows))) is None:
+        core = self._testable(rows, witnesses)
+        if (found := best_split(Graph(self._memory, witnesses, rows[core]))) is None:
             return False
+        side = found if core.all() else extended(Graph(self._memory, witnesses, rows), core, found)
         pins = self._memory.pins[rows]
         claims = [((pins[each] == TAUGHT).sum(), (pins[each] == NAMED).sum(), each.sum()) for each in (side, ~side)]
         if min(claim[0] for claim in claims):
@@ -111,21 +113,25 @@ class Concepts:
 
     def _merge(self, label: int, rows: Array, witnesses: Witnesses, random: np.random.Generator) -> None:
         """With the nearest concept in some sense, if their boundary is not stable. Two vouched ones never merge."""
-        memory, margins = self._memory, {}
+        memory, margins = self._memory, dict[int, float]()
         for rival in self._rivals(label, rows, witnesses):
-            samples = [rows, memory.members(rival)]
-            if (independent := witnesses.count(memory) > 1)[np.concatenate(samples)].any():
-                samples = [each[independent[each]] for each in samples]
-            samples = [random.permutation(each)[:_COMPARED] for each in samples]
-            both = np.concatenate(samples)
+            both = np.append(rows, memory.members(rival))
+            both = random.permutation(both[self._testable(both, witnesses)])
+            both = np.concatenate([both[memory.labels[both] == each][:_COMPARED] for each in (label, rival)])
             graph, sides = Graph(memory, witnesses, both), np.where(memory.labels[both] == label, 1.0, -1.0)
-            if (found := margin(graph, sides)) and is_false(graph, sides, found, tuning.LUCK / 2):
+            found = None if is_wide(graph, sides > 0, sides < 0) else margin(graph, sides)
+            if found and is_false(graph, sides, found, tuning.LUCK / 2):
                 margins[rival] = found.value
         if margins:
             rival = min(margins, key=margins.__getitem__)
             gone, kept = sorted((label, rival), key=lambda each: (self.is_vouched(each), len(memory.members(each))))
             memory.labels[memory.labels == gone] = kept
             self.settled.add(kept)
+
+    def _testable(self, rows: Array, witnesses: Witnesses) -> Array:
+        """Which episodes can speak to a boundary: those with two witnesses; or all, if there are only twins."""
+        independent = witnesses.count(self._memory)[rows] > 1
+        return independent | ~independent.any()
 
     def _rivals(self, label: int, rows: Array, witnesses: Witnesses) -> list[int]:
         memory, rivals = self._memory, set()

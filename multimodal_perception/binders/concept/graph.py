@@ -24,6 +24,12 @@ class Edges(NamedTuple):
     distances: Array  # (n, n), squared
     present: Array  # (n,)
 
+    def spread(self, one: Array, other: Array) -> float:
+        """The mean squared distance between two sets of episodes, or within one; NaN if they have no such pair."""
+        one, other = one & self.present, other & self.present
+        pairs = one.sum() * other.sum() - (one & other).sum()
+        return self.distances[np.ix_(one, other)].sum() / pairs if pairs else np.nan
+
 
 class Graph:
     """The edges of each sense; their mean for each witness; and the mean of those, as `joint`."""
@@ -57,7 +63,7 @@ def _edges(table: Table, rows: Array) -> Edges | None:
     if present.all():
         return Edges(leave_one_out(distances), distances, present)
     padded = np.zeros((2, len(rows), len(rows)))
-    padded[np.ix_([0, 1], present, present)] = leave_one_out(distances), distances
+    padded[np.ix_(np.arange(2), present, present)] = leave_one_out(distances), distances
     return Edges(padded[0], padded[1], present)
 
 

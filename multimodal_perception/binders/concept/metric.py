@@ -13,6 +13,7 @@ from multimodal_perception.binders.contract import UNKNOWN
 from multimodal_perception.signals.samples import Array
 
 _SAMPLE = 160
+_NEAREST = 6
 _TESTABLE = 60  # With fewer episodes, no sense can be shown to be noise.
 
 
@@ -32,7 +33,9 @@ class Witnesses:
 
     def count(self, memory: Memory) -> Array:
         """How many of them each remembered episode has."""
-        return np.sum([np.any([memory.tables[name].present for name in group], axis=0) for group in self.groups], axis=0)
+        return np.sum(
+            [np.any([memory.tables[name].present for name in group], axis=0) for group in self.groups], axis=0
+        )
 
 
 def sample(memory: Memory, random: np.random.Generator) -> Array:
@@ -47,7 +50,8 @@ def fit_weights(memory: Memory, name: str, rows: Array) -> Array:
     """A weight for each value of a sense's descriptor, such that its mean squared distance is about 1.
 
     Each aspect is divided by its own spread, so units do not matter. It then counts by its size, and by how much nearer
-    it is in pairs of episodes that are alike by other evidence: (1/d_alike - 1/d_all)², after KISSME (Köstinger et al., 2012).
+    it is in pairs of episodes that are alike by other evidence: (1/d_alike - 1/d_all)², after KISSME (Köstinger et al.,
+    2012).
     """
     table = memory.tables[name]
     rows = rows[table.present[rows]]
@@ -97,7 +101,7 @@ def find_witnesses(memory: Memory, rows: Array) -> Witnesses:
             pairs = (labels[:, None] == labels) & ~np.eye(len(both), dtype=bool)
             if (within := pairs & (labels != UNKNOWN)).sum() < _TESTABLE:
                 within, settled = ~np.eye(len(both), dtype=bool), False
-            likeness[one, other] = correlation(*(_deviations(np.sqrt(each), within) for each in distances))
+            likeness[one, other] = _likeness(distances, within)
     least = min(likeness.values(), default=0)
     twins = np.zeros((len(names), len(names)), bool)
     for pair, value in likeness.items():
@@ -109,7 +113,16 @@ def find_witnesses(memory: Memory, rows: Array) -> Witnesses:
     return Witnesses(list(filter(None, found)))
 
 
+def _likeness(distances: list[Array], pairs: Array) -> float:
+    """The correlation of two senses' distances (Mantel's statistic), between each episode and its nearest fellows.
+
+    Further ones may be of another class even within a concept, and then any two senses would seem twins.
+    """
+    nearest = (pairs & (np.where(pairs, each, np.inf).argsort(axis=1).argsort(axis=1) < _NEAREST) for each in distances)
+    return float(np.mean([correlation(*(_deviations(each, near) for each in distances)) for near in nearest]))
+
+
 def _deviations(distances: Array, pairs: Array) -> Array:
-    """The chosen pairs' distances, less each episode's mean over them."""
-    means = (distances * pairs).sum(axis=1) / np.maximum(pairs.sum(axis=1), 1)
-    return (distances - means[:, None])[pairs]
+    """Each episode's ranks of its chosen pairs, about 0. As ranks, a few misplaced episodes count for little."""
+    ranks = np.where(pairs, distances, np.inf).argsort(axis=1).argsort(axis=1)
+    return (ranks - (pairs.sum(axis=1, keepdims=True) - 1) / 2)[pairs]

@@ -63,7 +63,7 @@ def score(memory: Memory, name: str, to_variants: Array) -> Scores | None:
     usual_scores = np.maximum(usual_scores, reliability * 0.6)  # A large concept may have just a few of them nearby.
     scores = against_pool = query[:count] @ weights
     # An unbound episode may well be of a known concept, as a word heard alone is. Only the others stand for "none".
-    explained = kernel[count:, :count] @ weights >= tuning.ENOUGH * np.maximum(usual_scores, tuning.FIRST_SCORE)
+    explained = kernel[count:, :count] @ weights >= tuning.JOIN * np.maximum(usual_scores, tuning.FIRST_SCORE)
     if not explained.any(axis=1).all():
         kept = np.append(np.ones(count, bool), ~explained.any(axis=1))
         against_pool = (precision(kernel[np.ix_(kept, kept)]) @ query[kept])[:count] @ members
@@ -89,14 +89,14 @@ def match(memory: Memory, distances: Mapping[str, Array]) -> Match | None:
     for name, each in senses.items():
         if each.reliability < best / 2 or not memory.tables[name].present[memory.labels == class_id].any():
             continue  # Noise has no say, and nor has a sense that this concept was never met with.
-        (at,) = np.flatnonzero(each.ids == class_id).tolist() or [None]
+        at = next(iter(np.flatnonzero(each.ids == class_id)), None)
         support[name] = 0.0 if at is None else float(each.scores[at] / each.usual[at])
         against_pool.append(0.0 if at is None else each.against_pool[at] / each.usual[at])
         fits.append(-1.0 if at is None else each.against_pool[at] - tuning.DISTANCE_COST * each.excess[at])
         # A new writer or voice fits badly too, so no one sense can rule a concept out; least of all an unsure one.
         log_ratio = np.clip(tuning.KNOWN_SLOPE * (fits[-1] - tuning.KNOWN_FIT), -tuning.KNOWN_LIMIT, tuning.KNOWN_ODDS)
         evidence.append(log_ratio * min(each.reliability / tuning.KNOWN_FIT, 1) ** 2)
-    known = expit(tuning.KNOWN_ODDS + sum(evidence))
+    known = expit(tuning.KNOWN_ODDS + sum(evidence)) * min(best / tuning.FIRST_SCORE, 1)  # Noise knows nothing.
     # The more senses there are, the likelier it is that one fits by chance.
     is_recognised = bool(fits) and max(against_pool) > 1 - (1 - tuning.ENOUGH) / len(fits) ** tuning.CHANCE_FIT
     novelty = expit(-4 * np.mean(fits or [-1]))
@@ -104,7 +104,7 @@ def match(memory: Memory, distances: Mapping[str, Array]) -> Match | None:
 
 
 def _is_copy(distances: Array, labels: Array) -> Array:
-    """One recording may have come with many pictures. Its copies would predict each other, and make new ones look poor."""
+    """One recording may have come with many pictures. Its copies would predict each other better than new ones."""
     order, result = np.argsort(distances, kind="stable"), np.zeros(len(labels), bool)
     steps = np.diff(np.minimum(distances[order], 1e6))
     result[order[1:]] = (steps < 2e-6) & (np.diff(labels[order]) == 0)

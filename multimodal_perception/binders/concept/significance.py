@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 
 import numpy as np
+from scipy.spatial.distance import squareform
 from scipy.special import gammaincc
 
 from multimodal_perception.binders.concept import tuning
@@ -21,8 +22,12 @@ def by_chance(graph: Graph, groups: Array, candidates: Iterable[int], loose: Arr
     """
     values = {group: p_value(graph, groups == group) for group in candidates}
     unexplained, rejected = beyond + int((loose & (groups < 0)).sum()), []
-    agreement, deviations = graph.dependence(loose) if values and loose.mean() > 0.5 else (0, 0)
-    meaningful = agreement > _MOSTLY and deviations > tuning.DEPENDENT
+    meaningful = False
+    if values and loose.mean() > 0.5:
+        agreement, deviations = graph.dependence(loose)
+        meaningful = agreement > _MOSTLY and deviations > tuning.DEPENDENT
+        if deviations < tuning.UNRELATED:  # Any episodes can be cut into groups. That explains none of them.
+            unexplained = beyond + int(loose.sum())
     for group in sorted(values, key=values.__getitem__, reverse=True):
         if (
             values[group] <= 1
@@ -53,11 +58,10 @@ def _rank_test(witness: Edges, members: Array) -> float:
 
 
 def _is_tight(sense: Edges, members: Array) -> bool:
-    """Episodes that only share their being unlike the rest are not. Of ones more varied than the rest, more is asked."""
-    _, distances, present = sense
-    inside, outside = members & present, ~members & present
-    if (count := inside.sum()) < 2 or not outside.any():
+    """Episodes that only share their being unlike the rest are not. More is asked of very varied ones."""
+    if (inside := members & sense.present).sum() < 2:
         return False
-    within = distances[np.ix_(inside, inside)].sum() / (count * (count - 1))
-    is_varied = within > 1.5 * distances[np.ix_(outside, outside)].mean()
-    return within < (tuning.TIGHT_IF_VARIED if is_varied else tuning.TIGHT) * distances[np.ix_(inside, outside)].mean()
+    pairs = squareform(sense.distances[np.ix_(inside, inside)], checks=False)
+    within = min(pairs.mean(), 2.5 * np.quantile(pairs, 0.25))  # A thing may have two forms that lie far apart.
+    is_varied = within > 1.5 * sense.spread(~members, ~members)
+    return within < (tuning.TIGHT_IF_VARIED if is_varied else tuning.TIGHT) * sense.spread(members, ~members)

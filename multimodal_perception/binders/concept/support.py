@@ -44,11 +44,11 @@ class Established:
         """Their own episodes' labels, and what each of the loose ones is taken for."""
         result = np.where(self._members.any(axis=1), self._labels, UNKNOWN)
         for at in np.flatnonzero(~self._fixed) if len(self._ids) else ():
-            result[at] = self.take_for(np.arange(len(result)) == at)
+            result[at] = self.take_for(np.arange(len(result)) == at)[0]
         return result
 
-    def take_for(self, group: Array) -> int:
-        """The concept that some episodes are taken for while all of them are left out, or UNKNOWN.
+    def take_for(self, group: Array) -> tuple[int, float]:
+        """The concept that some episodes are taken for while all are left out, or UNKNOWN; and its least support.
 
         They are new only if two witnesses say so: an odd voice or an odd style alone is nothing new.
         """
@@ -59,7 +59,7 @@ class Established:
                 inner = np.eye(len(held)) - edges.weights[held[:, None], held]
                 supports.append(np.linalg.inv(inner).mean(axis=0) @ self._supports[id(edges)][held])
         if not supports:
-            return UNKNOWN
+            return UNKNOWN, 0.0
         best = np.array(supports)[:, at := np.nansum(supports, axis=0).argmax()]
         is_known = (best > tuning.JOIN).any() and (best <= tuning.JOIN).sum() < 2
-        return int(self._ids[at]) if is_known else UNKNOWN
+        return (int(self._ids[at]), np.nanmin(best)) if is_known else (UNKNOWN, 0.0)

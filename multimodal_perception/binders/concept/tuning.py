@@ -9,6 +9,7 @@ FIRST_SCORE = 0.4  # The score that a concept of one episode is expected to give
 STAY = 0.3  # A member needs this much from each of two witnesses.
 ENOUGH = 0.4  # With less, a lone sense says "unknown".
 JOIN = 0.7  # A newcomer needs this much on average. An episode is new if two witnesses give every concept less.
+FULL = 0.8  # A group that gets this much from every witness is part of the concept, with no further test.
 CHANCE_FIT = 0.75  # Of n senses, one must give 1 - (1 - ENOUGH) / n to this power.
 
 # Confidence (recognition.py).
@@ -19,27 +20,28 @@ KNOWN_ODDS = 3.5  # The prior log odds that an episode is of some known concept.
 KNOWN_FIT, KNOWN_SLOPE, KNOWN_LIMIT = 0.74, 30.0, 1.5  # Each sense adds slope * (fit - this), and at least -limit.
 UNTESTED = 0.85  # The probability that a concept is one thing, while it is too small to be tested for a split.
 
-# Grouping (grouping.py, significance.py).
+# Grouping (region.py, grouping.py, linkage.py).
 REGION = 170  # The episodes that are regrouped around one that fits no concept.
 SETTLED = 12  # A smaller concept is regrouped freely. A larger one changes only by a split or a merge.
 RESOLUTION = 2.5  # Groups join while their mean edge is this many times that of the whole graph.
 CONFUSED = 0.2  # Two groups that give each other this much score must pass the test of a boundary.
-TIGHT = 0.95  # A concept's episodes are at most this far apart, as a share of their distance to others.
+PROBATION = 50  # A small concept is looked at again for this many episodes after its latest.
+
+# Significance (significance.py). A set's tightness is its inner distance, as a share of its distance to the others.
 FALSE_ALARMS = 0.5  # With n unexplained episodes, chance makes about this / n concepts of them.
-DEPENDENT = 4.5  # The standard deviations by which two senses must agree more than chance.
+KEEP = 0.3  # The p-value above which a small concept dissolves.
+TIGHT, TIGHT_IF_VARIED, APART = 0.95, 0.7, 0.6
+# The standard deviations by which two senses agree more than chance (HSIC): on nothing, on something, and beyond doubt.
+UNRELATED, MIXED, DEPENDENT = 2.0, 3.0, 4.5
 
 # Boundaries (boundaries.py).
 STABLE, STABLE_FOR_TWINS = 0.45, 0.91  # The correlation that a boundary must keep as the senses teach it in turn.
 LUCK = 1.6  # The standard errors by which a new boundary must exceed that.
-PLAIN_MARGIN = 0.6  # The further margin that two concepts need when the senses, over both, seem independent.
+PLAIN_MARGIN = 0.6  # The further margin that a boundary needs when the senses, over both sides, seem independent.
 
 # Senses (metric.py).
-TWINS, MORE_ALIKE = 0.4, 0.25  # Twins correlate this much within concepts, or this much more than another pair.
+TWINS, MORE_ALIKE = 0.3, 0.25  # Twins correlate this much within concepts, or this much more than another pair.
 
 # Memory (memory.py).
 REPEAT = 0.08  # An episode this near a remembered one, as a share of the usual distance, is a repeat.
 FEWEST, MOST = 16, 200  # A concept may keep at least, and at most, this many episodes.
-KEEP=0.3
-H=-0.5
-LOOKS=50
-TIGHT_IF_VARIED=0.7
