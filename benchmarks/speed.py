@@ -68,6 +68,7 @@ def replays(data: Path, out: Path) -> None:
     for title, path in bags.items():
         plain, _ = cost(*PLAIN, path)
         for binder in BINDERS:
+            model.unlink(missing_ok=True)
             learning = cost(COMMAND, "replay", path, "--binder", binder, "--save", model)
             frozen = cost(COMMAND, "replay", path, "--model", model, "--frozen")
             shown = (f"{took:.1f} s ({took / plain:.2f}x), {mb:.0f} MB" for took, mb in (frozen, learning))
@@ -86,7 +87,7 @@ def commands(data: Path, out: Path) -> None:
     rows = []
     for binder, classes in product(BINDERS, CLASSES):
         model = taught(data, out, binder, classes)
-        concepts = load_model(model).concepts()
+        concepts = load_model(model).catalogue.concepts()
         asked = [
             ["concepts", model],
             ["imagine", model, next(iter(concepts)), "--out", out / "imagined"],
@@ -129,13 +130,11 @@ def described(model: Model, signals: Mapping[str, Rendering]) -> Array:
 
 
 def long_life(data: Path) -> None:
-    """CPU time, the consolidating thread's too. Each window holds whole rounds of consolidation."""
     binder, costs = ConceptBinder(datasets.modalities(), ConceptSettings(), 0), []
     for thing in datasets.digits(data, "train", datasets.balanced(7200, 0), 0).things:
         began = time.process_time()
         binder.perceive(thing)
         binder.learn(thing)
-        binder.finish()
         costs.append(time.process_time() - began)
     early, late = 1000 * np.mean(costs[600:800]), 1000 * np.mean(costs[6800:7200])
     table(
