@@ -24,3 +24,6 @@ int64 decided
 
 # When the last message behind it arrived, on the sense node's clock; 0 if unknown.
 int64 arrival
+
+# The likeliest reason, and its fix, should the sense stay as it is now: always active, or always idle.
+string cause

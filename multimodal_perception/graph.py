@@ -27,6 +27,7 @@ class NodeSpec:
 
 
 BRIDGE, MONITOR = NodeSpec("bridge", "bridge"), NodeSpec("monitor", "monitor", {"use_sim_time": False})
+NODE_NAMES = ("binding", "bridge", "monitor", "player", "teacher", "probe")  # And each `<sense>_sense`.
 
 
 def perception_nodes(config: Config) -> list[NodeSpec]:
@@ -39,6 +40,7 @@ def confinement(domain: int) -> dict[str, str]:
     return {
         "ROS_DOMAIN_ID": str(domain),
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
+        "ROS_LOCALHOST_ONLY": "1",  # The only one that Humble reads.
         "ROS_STATIC_PEERS": "",
         "ROS_DISCOVERY_SERVER": "",
     }

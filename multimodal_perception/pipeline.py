@@ -5,20 +5,19 @@ from collections import Counter
 from collections.abc import Callable, Container, Iterator
 from dataclasses import replace
 
-from multimodal_perception.episodes import Cutter, Episode
+from multimodal_perception.episodes import Episode, Segmenter
 from multimodal_perception.errors import BadMessage, UserError
 from multimodal_perception.models import Model
 from multimodal_perception.recordings import Collection, Recording
+from multimodal_perception.recordings.cutting import cut
 from multimodal_perception.recordings.media import read_media
 from multimodal_perception.recordings.topics import assign_topics
-from multimodal_perception.senses import Stream, build_senses
+from multimodal_perception.senses import build_senses
 from multimodal_perception.settings import Config
 from multimodal_perception.signals.percept import Percept
 from multimodal_perception.signals.samples import SECOND
 
 log = logging.getLogger(__name__)
-
-_REPORT_EVERY = 1000
 
 
 def replay(
@@ -55,28 +54,17 @@ def _streamed(recording: Recording, config: Config, advance: Callable[[float], o
     readers, lacks = assign_topics(recording, config)
     for lack in lacks.values():
         log.warning("%s: %s; going on without it", recording.path, lack)
-    senses = build_senses(config)
-    streams = {name: Stream(name, sense, config.episodes) for name, sense in senses.items()}
-    cutter = Cutter(senses, config.episodes)
-    total = sum(recording.counts[topic] for topic in readers)
-    for count, (topic, arrival, message) in enumerate(recording.read(readers), 1):
-        for name in readers[topic]:
-            for track in streams[name].receive(message, arrival):
-                yield from cutter.add(track)
-        if count % _REPORT_EVERY == 0:
-            advance(_REPORT_EVERY / total)
-    for stream in streams.values():
-        stream.stop_waiting()
-        for track in stream.flush():
-            yield from cutter.add(track)
-    yield from cutter.flush()
-    for stream in (stream for stream in streams.values() if stream.unusable):
-        raise UserError(f"{recording.path}: {stream.complaint()}")
-    shifts = (
-        f"{name} is stamped {shift:+.1f} s off, and was realigned" for name, shift in cutter.clocks.shifts.items()
-    )
-    complaints = (stream.complaint() for stream in streams.values())
-    for complaint in filter(None, [*recording.damage, *complaints, *shifts, cutter.complaint()]):
+    segmenter = Segmenter(config)
+    yield from cut(recording, readers, segmenter, advance)
+    for stream in (stream for stream in segmenter.streams.values() if stream.unusable):
+        raise UserError(f"{recording.path}: {stream.name}: {stream.complaint()}")
+    faults = [f"{each.sense}: {fault}" for each in segmenter.findings() for fault in each.faults]
+    shifts = segmenter.cutter.clocks.shifts.items()
+    for complaint in [
+        *recording.damage,
+        *faults,
+        *(f"{name} is stamped {by:+.1f} s off, and was realigned" for name, by in shifts),
+    ]:
         log.warning("%s: %s", recording.path, complaint)
 
 
@@ -85,6 +73,9 @@ def _listed(collection: Collection, config: Config, advance: Callable[[float], o
     given, empty = Counter(name for _, files in rows for name in files), Counter[str]()
     if not given:
         raise UserError(f"{collection.path} has no file for any sense ({', '.join(senses)})")
+    unpaired = (f"{name}: {line}" for name, line in collection.unpaired(config).items())
+    for line in filter(None, [collection.left_out(config), *unpaired]):
+        log.warning("%s: %s", collection.path, line)
     for row, files in rows:
         features = {}
         for name, file in files.items():

@@ -81,6 +81,8 @@ def lab(tmp_path, monkeypatch, discovery):
             confinement(domain) | {"ROS_HOME": str(tmp_path), "ROS_AUTOMATIC_DISCOVERY_RANGE": discovery}
         ).items():
             monkeypatch.setenv(name, value)
+        if discovery != "LOCALHOST":
+            monkeypatch.delenv("ROS_LOCALHOST_ONLY")
         rclpy.init()
         try:
             yield Lab(folder)

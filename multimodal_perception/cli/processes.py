@@ -16,11 +16,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
-import yaml
-
 from multimodal_perception.errors import UserError
 from multimodal_perception.graph import PARENT_VARIABLE, NodeSpec, confinement
-from multimodal_perception.settings import Config
+from multimodal_perception.settings import Config, write_config
 
 _PRIVATE_DOMAINS = range(70, 100)
 _TO_END, _TO_SAVE = 15.0, 60.0  # Seconds.
@@ -81,9 +79,9 @@ class Graph:
                 stack.callback(signal.signal, number, signal.signal(number, self._interrupt))
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
             stack.callback(self._stop)
-            (folder / "config.yaml").write_text(yaml.safe_dump(self._config.model_dump(mode="json"), sort_keys=False))
+            config = write_config(self._config, folder)
             for spec in self._specs:
-                self._children[spec.name] = self._start(spec, folder)
+                self._children[spec.name] = self._start(spec, config)
             self._reader = threading.Thread(
                 target=self._read, args=[self._children[self._specs[0].name].stdout], daemon=True
             )
@@ -110,9 +108,9 @@ class Graph:
             if child.returncode not in (0, -signal.SIGTERM, -signal.SIGALRM) and name not in self._stuck:
                 raise UserError(f"the {name} node stopped with status {child.returncode}")
 
-    def _start(self, spec: NodeSpec, folder: Path) -> "subprocess.Popen[str]":
-        shared = {"config": str(folder / "config.yaml"), "use_sim_time": self._simulated_time}
-        parameters = folder / f"{spec.name}.parameters"
+    def _start(self, spec: NodeSpec, config: Path) -> "subprocess.Popen[str]":
+        shared = {"config": str(config), "use_sim_time": self._simulated_time}
+        parameters = config.with_name(f"{spec.name}.parameters")
         parameters.write_text(json.dumps({"/**": {"ros__parameters": shared | spec.parameters}}, ensure_ascii=False))
         command = [sys.executable, "-m", f"multimodal_perception.nodes.{spec.executable}", "--ros-args"]
         command += ["-r", f"__node:={spec.name}", "-r", f"__ns:=/{self._namespace.strip('/')}"]

@@ -58,6 +58,14 @@ def show_confusion(labels: list[str], concepts: list[int], confusion: list[list[
     Console(markup=False, highlight=False, emoji=False, width=100 + 12 * len(concepts)).print(table)
 
 
+def show_topics(topics: dict[str, str]) -> None:
+    """With their types."""
+    if topics:
+        console.print("topics:")
+    for topic, kind in sorted(topics.items()):
+        console.print(f"  {topic:{max(map(len, topics))}}  {kind}")
+
+
 def show_findings(findings: "Sequence[Finding]") -> None:
     for each in findings:
         console.print(f"{each.sense}: {'FAULT' if each.faults else 'ok'}")

@@ -15,6 +15,7 @@ from multimodal_perception.senses import AudioSense, VisionSense
 from multimodal_perception.signals.samples import Array, stretch
 
 _IMAGENET_MEAN, _IMAGENET_SPREAD = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
+_TRANSFORMERS = (5, 4)
 _FOCUS = 4.6  # Weighs each moment by its amplitude.
 _WHISPER_HOP, _WHISPER_PEAK, _WHISPER_DECIBELS = 0.01, 1.2, 40
 
@@ -25,6 +26,10 @@ def _load(name: str, families: tuple[str, ...]) -> Any:
         import transformers
     except ImportError:
         raise UserError(f"the encoder {name} needs an extra: run pip install '.[pretrained]' in the checkout") from None
+    if (
+        tuple(map(int, transformers.__version__.split(".")[:2])) < _TRANSFORMERS
+    ):  # One that was there without the extra.
+        raise UserError(f"the encoder {name} needs transformers 5.4 or later: run pip install '.[pretrained]'")
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:

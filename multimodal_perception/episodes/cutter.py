@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from multimodal_perception.episodes.clocks import Clocks
+from multimodal_perception.episodes.guard import Guard
 from multimodal_perception.episodes.lane import Lane
 from multimodal_perception.errors import UserError
 from multimodal_perception.senses import Sense, Span, Track
@@ -35,6 +36,7 @@ class Cutter:
         self._longest, self._patience = nanoseconds(settings.longest), nanoseconds(settings.patience)
         self.late = dict.fromkeys(senses, 0)
         self.clocks = Clocks(list(senses))
+        self._guard = Guard(senses, settings)
         self._restart()
 
     def _restart(self) -> None:
@@ -72,6 +74,7 @@ class Cutter:
             self._now = self._began = track.now
             self._lanes = {name: Lane(track.now) for name in self._senses}
         self._now = max(self._now, track.now)
+        self._guard.note_track(track)
         self._lanes[track.sense].heard_at = self._now
         late = self._lanes[track.sense].add(track, self._closed_until)
         if self._trigger == "activity":  # Other triggers close episodes without waiting for spans.
@@ -96,10 +99,18 @@ class Cutter:
         self._marked.append((self._mark, self._now))
         self._mark = None
 
+    def faults(self, whole: bool = False) -> dict[str, str]:
+        """By sense: what spoils the recent episodes or, with `whole`, has spoiled any since the start."""
+        late = {
+            name: f"activity of {name} ({count}x) came after its episode had closed; do the senses share one clock?"
+            for name, count in self.late.items()
+            if count
+        }
+        return late | self._guard.faults(whole)
+
     def complaint(self) -> str | None:
-        """One line on the activity that came too late, if there was any."""
-        late = ", ".join(f"{name} ({count}x)" for name, count in self.late.items() if count)
-        return f"activity came after its episode had closed: {late}; do the senses share one clock?" if late else None
+        """The present faults, in one line."""
+        return " | ".join(f"{name}: {fault}" for name, fault in self.faults().items()) or None
 
     def absent(self) -> list[str]:
         """The senses that are not being waited for."""
@@ -118,8 +129,9 @@ class Cutter:
             self._marked.append((self._mark, self._mark + self._longest))
             self._mark += self._longest
         episodes = []
+        marked = list(self._marked)
         while window := self._next_window(reached, decided):
-            episodes.append(self._episode(*window))
+            episodes.append(self._episode(*window, by_hand=window in marked))
             self._closed_until = max(self._closed_until, window[1])
             for lane in self._lanes.values():
                 lane.drop_spans(self._closed_until)
@@ -156,12 +168,16 @@ class Cutter:
         start = -(-earliest // self._period) * self._period
         return (start, start + self._period) if start + self._period <= min(reached, limit) else None
 
-    def _episode(self, start: int, end: int) -> Episode:
+    def _episode(self, start: int, end: int, by_hand: bool) -> Episode:
         features = {}
         for name, lane in self._lanes.items():
             excerpt = lane.excerpt(start, end, all_active=self._trigger == "frames")
             if excerpt and (summary := self._senses[name].summarise(excerpt)) is not None:
                 features[name] = summary
+        if features:
+            overlong = self._trigger == "activity" and end - start >= self._longest and not by_hand
+            busiest = max(self._lanes, key=lambda name: self._lanes[name].activity(start, end)) if overlong else None
+            self._guard.note_episode(start, features, busiest)
         return Episode(start, end, features)
 
     def _forget(self, known: int) -> None:

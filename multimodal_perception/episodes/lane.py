@@ -46,6 +46,10 @@ class Lane:
         stamps = np.concatenate([track.stamps for track in tracks])
         return Excerpt(start, end, stamps, np.concatenate([track.rows for track in tracks]), sorted(inside))
 
+    def activity(self, start: int, end: int) -> int:
+        """For how long it was active between two times."""
+        return sum(max(min(last, end) - max(first, start), 0) for first, last in self.spans)
+
     def drop_spans(self, until: int) -> None:
         self.spans = [(max(start, until), end) for start, end in self.spans if end > until]
 

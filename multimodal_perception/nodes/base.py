@@ -2,6 +2,7 @@
 
 import gc
 import os
+import re
 import signal
 import sys
 from collections.abc import Callable
@@ -20,10 +21,10 @@ from threadpoolctl import threadpool_limits
 
 from multimodal_perception.errors import UserError
 from multimodal_perception.graph import PARENT_VARIABLE
-from multimodal_perception.nodes.inputs import waiting
+from multimodal_perception.nodes.inputs import SINCE_IRON, waiting
 from multimodal_perception.nodes.interface import TOPICS
 from multimodal_perception.nodes.messages import ros_type
-from multimodal_perception.settings import DEFAULT_PRESET, facts, flatten, load_config, override
+from multimodal_perception.settings import DEFAULT_PRESET, facts, flatten, with_parameters
 
 # Two nodes can take seconds to discover each other, and the monitor must not miss the first percepts.
 KEPT_PERCEPTS = QoSProfile(depth=500, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -45,22 +46,20 @@ class ConfiguredNode(Node):
         self.own = {key: given.pop(key, default) for key, (default, _) in own.items()}
         standard = ("use_sim_time", "start_type_description_service", "qos_overrides")
         settings = {key: value for key, value in given.items() if not key.startswith(standard)}
-        self.config = override(load_config(self.own["config"]), settings)
+        self.config = with_parameters(self.own["config"], settings)
         for key, (_, description) in own.items():
             self._show(key, self.own[key], description)
         for key, value, field in flatten(self.config):
             unit = facts(field)["unit"]
-            self._show(
-                key,
-                (list(value) or None) if isinstance(value, tuple) else value,
-                f"{field.description} {unit and f'[{unit}]'}",
-            )
+            if value != ():  # ROS cannot read an empty list back from a file, nor an unset parameter.
+                shown = list(value) if isinstance(value, tuple) else value
+                self._show(key, shown, f"{field.description} {unit and f'[{unit}]'}")
         self._diagnostics = self.advertise("/diagnostics", 10)
 
     def _show(self, key: str, value: Any, description: str) -> None:
         if self.has_parameter(key):
             self.undeclare_parameter(key)
-        descriptor = ParameterDescriptor(description=description.strip(), read_only=True, dynamic_typing=value is None)
+        descriptor = ParameterDescriptor(description=description.strip(), read_only=True)
         self.declare_parameter(key, value, descriptor, ignore_override=True)
 
     def advertise(self, topic: str, qos: Any) -> Any:
@@ -79,8 +78,9 @@ class ConfiguredNode(Node):
         self.create_timer(seconds, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def warn_once(self, text: str) -> None:
-        if text not in self._warned and len(self._warned) < 100:
-            self._warned.add(text)
+        """A text that differs from an earlier one only in its figures is the same."""
+        if (key := re.sub(r"\b[\d.]+", "", text)) not in self._warned and len(self._warned) < 100:
+            self._warned.add(key)
             self.get_logger().warning(text)
 
     def report(self, fault: str | None, **values: object) -> None:
@@ -111,7 +111,12 @@ def spin(make_node: Callable[[], ConfiguredNode]) -> None:
     threadpool_limits(1)  # The robot's computer is shared, and our matrices are small.
     if os.environ.get("ROS_DISTRO", "jazzy") <= "jazzy":  # Later ones have Fast DDS 3, with other names.
         os.environ.setdefault("FASTRTPS_DEFAULT_PROFILES_FILE", str(Path(__file__).with_name("fastdds.xml")))
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    if SINCE_IRON and os.environ.get("ROS_AUTOMATIC_DISCOVERY_RANGE") == "LOCALHOST":
+        os.environ.pop("ROS_LOCALHOST_ONLY", None)  # It says the same, and each node would warn that it is deprecated.
+    try:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:  # Such as a parameter file that is missing.
+        sys.exit(f"error: {error}")
     try:
         node, executor = make_node(), SingleThreadedExecutor()
         executor.add_node(node)

@@ -227,10 +227,12 @@ class BindingNode(LifecycleNodeMixin, ConfiguredNode):
             fault, self._dropped = "episodes come faster than the binder learns, and some are dropped", learner.dropped
         if fault:
             self.warn_once(fault)
+        for name, trouble in self._cutter.faults().items():
+            self.warn_once(f"{name}: {trouble}")
         fault = fault or (None if self._active else "inactive")
-        absent = list(self._senses) if self._silent else self._cutter.absent()
+        absent = ", ".join(self._senses if self._silent else self._cutter.absent())
         self.report(
-            fault or (f"no features from {', '.join(absent)}" if absent else self._cutter.complaint()),
+            fault or " | ".join(filter(None, [absent and f"no features from {absent}", self._cutter.complaint()])),
             percepts=self._published,
             concepts=learner.concepts,
             frozen=learner.frozen,

@@ -9,11 +9,15 @@ from multimodal_perception.nodes.interface import FEATURES
 from multimodal_perception.nodes.messages import build
 from multimodal_perception.senses import Sense, Track
 
+_LONGEST_CAUSE = 500
+
 
 def from_track(track: Track, width: int) -> Any:
     spans, ongoing = np.array(track.spans, np.int64), np.array(track.ongoing or (), np.int64)
     times = {"stamps": track.stamps, "spans": spans, "ongoing": ongoing, "now": track.now, "decided": track.decided}
-    return build(FEATURES, sense=track.sense, rows=track.rows, width=width, arrival=track.arrival, **times)
+    return build(
+        FEATURES, sense=track.sense, rows=track.rows, width=width, arrival=track.arrival, cause=track.cause, **times
+    )
 
 
 def to_track(message: Any, senses: dict[str, Sense]) -> Track:
@@ -27,4 +31,6 @@ def to_track(message: Any, senses: dict[str, Sense]) -> Track:
     spans = list(zip(message.spans[::2], message.spans[1::2], strict=True))
     ongoing = (message.ongoing[0], message.ongoing[1]) if message.ongoing else None
     times = message.now, message.decided, message.arrival
-    return Track(message.sense, stamps, rows.reshape(-1, message.width), spans, ongoing, *times)
+    return Track(
+        message.sense, stamps, rows.reshape(-1, message.width), spans, ongoing, *times, message.cause[:_LONGEST_CAUSE]
+    )

@@ -14,6 +14,7 @@ from multimodal_perception.settings import AudioSettings, SenseSettings, VisionS
 
 # A full queue must not delay a sense for so long that it seems to be on another clock.
 _DEPTH, _IMAGE_DEPTH = 250, 30
+SINCE_IRON = hasattr(Subscription, "CallbackType")
 
 
 class Input:
@@ -25,7 +26,7 @@ class Input:
         self._node, self._types, self.depth, self._callback = node, types, depth, callback
         self._topics = [node.resolve_topic_name(topic) for topic in topics]
         self._subscription: Any = None
-        self._reliable = self._sole_writer = False
+        self.reliable = self._sole_writer = False
         self._number = self.dropped = 0
         self.topic, self.type = self._topics[0], ""
         self.fault: str | None = None
@@ -54,6 +55,15 @@ class Input:
         ]
         return self.fault + (f" (these would fit: {', '.join(others):.300})" if others else "")
 
+    def loss(self) -> str:
+        """The fix for dropped messages."""
+        if self.reliable:
+            return "messages are being dropped; lower the sensor's rate or size, or free a core"
+        return (
+            f"messages are being dropped, and {self.topic} is published at best effort; "
+            "set its publisher's reliability to reliable, which this node then follows"
+        )
+
     def _subscribe(self, topic: str, type_name: str, reliable: bool) -> None:
         try:
             kind = ros_type(type_name)
@@ -61,17 +71,17 @@ class Input:
             self.fault = f"{topic} is a {type_name}; install and source the package that defines it"
             return
         self.fault = None
-        if (self.topic, self.type, self._reliable) == (topic, type_name, reliable):
+        if (self.topic, self.type, self.reliable) == (topic, type_name, reliable):
             return
         if self._subscription:
             self._node.destroy_subscription(self._subscription)
         policy = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
         profile = QoSProfile(depth=self.depth, reliability=policy)
         # Before Iron, a callback is told nothing about its message.
-        receive = self._receive if hasattr(Subscription, "CallbackType") else lambda message: self._receive(message, {})
+        receive = self._receive if SINCE_IRON else lambda message: self._receive(message, {})
         self._number = 0
         self._subscription = self._node.create_subscription(kind, topic, receive, profile)
-        self.topic, self.type, self._reliable = topic, type_name, reliable
+        self.topic, self.type, self.reliable = topic, type_name, reliable
 
     def _receive(self, message: Any, info: dict[str, Any]) -> None:
         for each, told in chain([(message, info)], waiting(self._subscription, self.depth)):

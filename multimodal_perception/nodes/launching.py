@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from launch.actions import DeclareLaunchArgument, LogInfo, SetEnvironmentVariable, Shutdown
@@ -9,8 +10,8 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from launch import LaunchContext
-from multimodal_perception.graph import MONITOR, NodeSpec, confinement, perception_nodes
-from multimodal_perception.settings import DEFAULT_PRESET, load_config
+from multimodal_perception.graph import MONITOR, NODE_NAMES, NodeSpec, confinement, perception_nodes
+from multimodal_perception.settings import DEFAULT_PRESET, load_config, read_parameters, with_parameters, write_config
 
 RATE = DeclareLaunchArgument("rate", default_value="1.0", description="Times real time; 0 is as fast as can be.")
 LESSON = [
@@ -23,7 +24,7 @@ def arguments(config: str = DEFAULT_PRESET, namespace: str = "", use_sim_time: b
     declared = {
         "config": (config, "A preset or a YAML file. It lists the senses, and so the nodes."),
         "namespace": (namespace, "The namespace of the nodes and their topics."),
-        "params_file": ("", "A ROS parameter file that changes any setting."),
+        "params_file": ("", "A ROS parameter file that changes any setting, or a node's `ros2 param dump`."),
         "use_sim_time": (str(use_sim_time).lower(), "Take the time from /clock."),
         "log_level": ("info", "The nodes' log level."),
     }
@@ -40,7 +41,12 @@ def arguments(config: str = DEFAULT_PRESET, namespace: str = "", use_sim_time: b
 def nodes(context: LaunchContext, more: Sequence[NodeSpec] = (), forced: dict[str, Any] | None = None) -> list[Node]:
     """`forced` settings win over the user's. The launch ends with any node but a sense's."""
     given = context.launch_configurations
-    shared = {"config": given["config"], "use_sim_time": is_true(given["use_sim_time"])}
+    config, source = load_config(given["config"]), given["config"]
+    if given["params_file"]:
+        values = read_parameters(Path(given["params_file"]), given["namespace"], NODE_NAMES)
+        config = with_parameters(source, values)
+        source = str(write_config(config, Path(tempfile.mkdtemp(prefix="multimodal_perception_"))))
+    shared = {"config": source, "use_sim_time": is_true(given["use_sim_time"])}
     return [
         Node(
             package="multimodal_perception",
@@ -53,7 +59,7 @@ def nodes(context: LaunchContext, more: Sequence[NodeSpec] = (), forced: dict[st
             sigterm_timeout="60",  # The binding node finishes its queue and saves.
             on_exit=None if spec.executable == "sense" else Shutdown(),
         )
-        for spec in [*perception_nodes(load_config(given["config"])), *more]
+        for spec in [*perception_nodes(config), *more]
         if given["part"] in ("all", spec.part)
     ]
 

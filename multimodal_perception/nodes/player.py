@@ -95,7 +95,7 @@ class PlayerNode(ConfiguredNode):
         if abs(arrival - self._time) >= _CLOCK_PERIOD:
             self._time = arrival
             self._clock_output.publish(build(_CLOCK, clock=to_time(build, arrival)))
-        if isinstance(sample, Posture) and getattr(self.config.senses[name], "degrees", False):
+        if isinstance(sample, Posture) and getattr(self.config.senses[name], "degrees", False) is True:
             sample = Posture(sample.stamp, {key: math.degrees(value) for key, value in sample.positions.items()})
         self._outputs[name].publish(to_message(build, sample, sample.stamp))
         self._in_flight[name].append(arrival)
@@ -166,9 +166,7 @@ class PlayerNode(ConfiguredNode):
             for name, arrival, sample in _in_order(recording.read(readers), readers, streams):
                 played += 1
                 yield name, arrival, sample
-            causes = (
-                f"{stream.name}: skipped messages: {cause}" for stream in streams.values() for cause in stream.causes
-            )
+            causes = (f"{name}: {fault}" for name, stream in streams.items() for fault in stream.reading_faults())
             for complaint in [*lacks.values(), *recording.damage, *causes]:
                 self.warn_once(f"{path}: {complaint}")
             if not (played and self.own["loop"]):
@@ -186,8 +184,8 @@ def _in_order(
         if not any(stream.is_waiting for stream in streams.values()):
             yield from sorted(pending, key=itemgetter(1))
             pending = []
-    for stream in streams.values():
-        stream.stop_waiting()
+    for name, stream in streams.items():
+        pending += [(name, arrived, sample) for sample, arrived in stream.stop_waiting()]
     yield from pending
 
 

@@ -1,14 +1,16 @@
-"""Listens to every sense's input for a while, and prints what it found as lines of JSON. It sends no features."""
+"""Listens to every sense's input for a while, cuts episodes, and prints what it found as JSON. It sends no features."""
 
 import json
 import time
 from functools import partial
 from typing import Any, ClassVar
 
+from multimodal_perception.episodes import Segmenter
 from multimodal_perception.nodes.base import ConfiguredNode, spin
 from multimodal_perception.nodes.inputs import inputs_of
 from multimodal_perception.nodes.messages import ros_type
-from multimodal_perception.senses import Stream, build_senses
+
+_TOLERATED = 0.02  # The share of dropped messages.
 
 
 class ProbeNode(ConfiguredNode):
@@ -16,10 +18,9 @@ class ProbeNode(ConfiguredNode):
 
     def __init__(self) -> None:
         super().__init__("probe")
-        senses = build_senses(self.config)
-        self._streams = {name: Stream(name, sense, self.config.episodes) for name, sense in senses.items()}
+        self._segmenter = Segmenter(self.config)
         self._inputs = {
-            name: inputs_of(self, sense.settings, partial(self._receive, name)) for name, sense in senses.items()
+            name: inputs_of(self, sense, partial(self._receive, name)) for name, sense in self.config.senses.items()
         }
         self._heard: dict[str, float] = {}
         self._bridge_faults: list[str] = []
@@ -28,19 +29,26 @@ class ProbeNode(ConfiguredNode):
         self.every(0.2, self._tick)
 
     def close(self) -> None:
-        for name, stream in self._streams.items():
-            first, *_ = self._inputs[name]
-            silent = time.monotonic() - self._heard.get(name, -1e9) > self.config.episodes.patience
-            ports = self.config.senses[name].port.split()
+        self._segmenter.finish()
+        findings = self._segmenter.findings()
+        for each in findings:
+            first, *_ = self._inputs[each.sense]
+            silent = time.monotonic() - self._heard.get(each.sense, -1e9) > self.config.episodes.patience
+            ports = self.config.senses[each.sense].port.split()
             blamed = [
                 fault for fault in self._bridge_faults if "name server" in fault or any(p in fault for p in ports)
             ]
-            lack = "; ".join(blamed) or (first.silence() if silent else None)
-            print(json.dumps(vars(stream.verdict(first.topic, first.type, lack))), flush=True)
+            each.topic, each.type = first.topic, first.type
+            each.faults += blamed or [first.silence()] * silent
+            # Before Iron, messages are not numbered, and a loss shows only as a gap.
+            if first.dropped > _TOLERATED * each.messages or (each.gaps and not first.reliable):
+                each.faults.append(first.loss())
+        topics = {topic: " ".join(kinds) for topic, kinds in self.get_topic_names_and_types()}
+        print(json.dumps({"streams": [vars(each) for each in findings], "topics": topics}), flush=True)
 
     def _receive(self, name: str, message: Any) -> None:
         self._heard[name] = time.monotonic()
-        self._streams[name].receive(message, self.get_clock().now().nanoseconds)
+        self._segmenter.receive(name, message, self.get_clock().now().nanoseconds)
 
     def _note(self, report: Any) -> None:
         for status in report.status:

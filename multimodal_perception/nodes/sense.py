@@ -11,6 +11,8 @@ from multimodal_perception.nodes.interface import PROGRESS
 from multimodal_perception.nodes.messages import build
 from multimodal_perception.senses import Stream, Track, build_senses
 
+_GRACE = 2  # Reports. A fault that passes sooner, such as a black first frame, is not logged.
+
 
 class SenseNode(ConfiguredNode):
     OWN_PARAMETERS: ClassVar = {"sense": ("", "Which of the configured senses this node serves.")}
@@ -24,7 +26,7 @@ class SenseNode(ConfiguredNode):
         self._stream = Stream(name, build_senses(self.config)[name], self.config.episodes)
         self._features = self.advertise("features", 500)
         self._progress = self.advertise("progress", 10)
-        self._received = self._skipped = self._dropped = self._now = 0
+        self._received = self._skipped = self._dropped = self._now = self._faulty = 0
         self._told = 0, 0  # The messages and tracks when progress was last told.
         self._heard = time.monotonic()
 
@@ -64,19 +66,23 @@ class SenseNode(ConfiguredNode):
         for each in self._inputs:
             each.connect()
         stream, silence = self._stream, time.monotonic() - self._heard
-        for cause in stream.causes:
-            self.warn_once(f"skipping messages: {cause}")
-        fault = stream.complaint() if stream.skipped > self._skipped else None
+        found = vars(stream.finding(self._inputs[0].topic, self._inputs[0].type))
+        lasting = found.pop("faults")
+        fault = stream.complaint() if stream.skipped > self._skipped or stream.unusable else None
         if (dropped := self._inputs[0].dropped) > self._dropped:
-            fault = "messages are being dropped; lower the sensor's rate or size, or free a core"
+            fault = self._inputs[0].loss()
+            self.warn_once(fault)
+        faults = [*stream.reading_faults(), *lasting]
+        self._faulty = self._faulty + 1 if faults else 0
+        for text in faults if self._faulty > _GRACE or stream.skipped else ():
+            self.warn_once(text)
         self._skipped, self._dropped = stream.skipped, dropped
         if silence > self.config.episodes.patience:
             fault = self._inputs[0].silence()
             if silence > 10:
                 self.warn_once(fault)
-        found = vars(stream.finding(self._inputs[0].topic, self._inputs[0].type))
-        faults = filter(None, [fault, *found.pop("faults")])
-        self.report(" | ".join(faults), **found, received=self._received, skipped=stream.skipped, dropped=dropped)
+        message = " | ".join(filter(None, [fault, *lasting]))
+        self.report(message, **found, received=self._received, skipped=stream.skipped, dropped=dropped)
 
 
 def main() -> None:

@@ -11,7 +11,8 @@ import zstandard
 from multimodal_perception.errors import BadMessage, UserError
 from multimodal_perception.recordings.contract import Recording
 from multimodal_perception.recordings.deserialisers import deserialiser
-from multimodal_perception.recordings.storage import SUFFIXES, Storage, open_storage
+from multimodal_perception.recordings.folders import is_visible
+from multimodal_perception.recordings.storage import SUFFIXES, Storage, full_type, open_storage
 
 _ZSTD = b"\x28\xb5\x2f\xfd"
 
@@ -92,14 +93,15 @@ class Bag(Recording):
         if len(parts) < len(self._files):
             return False
         for topic, kind, count in topics:
-            self.types[topic] = kind
+            self.types[topic] = full_type(kind)
             self.counts[topic] += count
         return True
 
 
 def storage_files(path: Path) -> list[Path]:
     """In the order of their numbers. A crash during compression leaves a part twice."""
-    found = [file for file in (path.iterdir() if path.is_dir() else [path]) if file.suffix.lower() in SUFFIXES]
+    files = [file for file in path.iterdir() if is_visible(file.name)] if path.is_dir() else [path]
+    found = [file for file in files if file.suffix.lower() in SUFFIXES]
     parts = {_plain_name(file): file for file in sorted(found, reverse=True)}
     return [parts[name] for name in sorted(parts, key=lambda name: (len(name), name))]
 

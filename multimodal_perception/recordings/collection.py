@@ -1,16 +1,18 @@
 """A folder of pictures, sounds and CSV trajectories. Each row of its table, or each shared file name, is an episode."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from multimodal_perception.errors import UserError
+from multimodal_perception.recordings.folders import folded, located, visible_files
 from multimodal_perception.recordings.media import KINDS
-from multimodal_perception.recordings.tables import cells_of
+from multimodal_perception.recordings.pairing import kind_of, paired
+from multimodal_perception.recordings.tables import cells_of, has_column
 from multimodal_perception.settings import Config
 
 _TABLE_SUFFIXES = (".csv", ".tsv")
+_MAX_LISTED = 10
 
 
 @dataclass(frozen=True)
@@ -25,12 +27,14 @@ class Row:
 
 class Collection:
     def __init__(self, path: Path) -> None:
-        self.path = path
-        candidates = [path] if path.is_file() else sorted(path.glob("[!.]*"))
-        tables = {file: rows for file in candidates if file.suffix.lower() in _TABLE_SUFFIXES and (rows := _rows(file))}
+        self.path, self._files = path, visible_files(path)
+        suffixes = (*_TABLE_SUFFIXES, ".txt") if path.is_file() else _TABLE_SUFFIXES  # Excel's "Unicode Text".
+        candidates = [file for file in self._files if path in (file, file.parent) and file.suffix.lower() in suffixes]
+        tables = {file: rows for file in candidates if (rows := _rows(file))}
         if len(tables) > 1:
             raise UserError(f"several tables in {path} name files: {', '.join(t.name for t in tables)}; give one")
-        self.rows = next(iter(tables.values())) if tables else _paired_by_name(path)
+        self._table = next(iter(tables), None)
+        self.rows = tables[self._table] if self._table else _paired_by_name(path, self._files)
 
     @classmethod
     def of_one_episode(cls, files: list[Path]) -> "Collection":
@@ -43,6 +47,7 @@ class Collection:
         collection = cls.__new__(cls)
         named = {file.stem.lower() + " " * index: file for index, file in enumerate(files)}
         collection.path, collection.rows = files[0], [Row(1, str(files[0]), named)]
+        collection._files, collection._table = [], None
         return collection
 
     def assign(self, config: Config) -> Iterator[tuple[Row, dict[str, Path]]]:
@@ -56,6 +61,37 @@ class Collection:
                     raise UserError(f"{row.place}: name each column or file after its sense ({', '.join(fitting)})")
                 files |= dict.fromkeys(names, file)
             yield row, {name: files[name] for name in config.senses if name in files}
+
+    def left_out(self, config: Config) -> str | None:
+        """A line on the files that no sense gets, if there are any."""
+        used = {file.resolve() for _, files in self.assign(config) for file in files.values()}
+        files = [file for file in self._files if file != self._table and file.resolve() not in used]
+        if not files:
+            return None
+        why = f"not in {self._table.name}" if self._table else "copies in another format"
+        return f"{len(files)} files were left out, being {why}, or for no sense here: {self._listed(files)}"
+
+    def unpaired(self, config: Config) -> dict[str, str]:
+        """For each sense that some names lack, a line on the files that bear them. A table's gaps are meant."""
+        episodes = [] if self._table else [files for _, files in self.assign(config)]
+        lacking = {
+            name: [file for files in episodes if name not in files for file in files.values()]
+            for name in config.senses
+            if any(name in files for files in episodes)
+        }
+        return {
+            name: f"{len(files)} files are unpaired, with none of their name for this sense: {self._listed(files)}"
+            for name, files in lacking.items()
+            if files
+        }
+
+    def _listed(self, files: list[Path]) -> str:
+        more = f", and {len(files) - _MAX_LISTED} more" * (len(files) > _MAX_LISTED)
+        return ", ".join(str(file.relative_to(self.path)) for file in files[:_MAX_LISTED]) + more
+
+
+def names_files(table: Path) -> bool:
+    return any(_is_file(cell) for lines in cells_of(table) for _, cells in lines for cell in cells)
 
 
 def _rows(table: Path) -> list[Row]:
@@ -89,7 +125,7 @@ def _is_file(cell: str) -> bool:
 
 
 def _found(table: Path, cell: str, place: str) -> Path:
-    file = table.parent / cell.replace("\\", "/")
+    file = located(table.parent, cell.replace("\\", "/"))
     if not file.is_file():
         raise UserError(f"{place}: there is no file {file}")
     if not _is_file(cell):
@@ -97,17 +133,13 @@ def _found(table: Path, cell: str, place: str) -> Path:
     return file
 
 
-def _paired_by_name(folder: Path) -> list[Row]:
-    """Such as pictures/cup1.png with sounds/cup1.wav; or, where names repeat, cup/1.png with cup/1.wav."""
-    media = [file for file in sorted(folder.rglob("[!.]*")) if _is_file(file.name)]
-    for depth in range(1, 1 + max((len(file.relative_to(folder).parts) for file in media), default=0)):
-        groups: dict[tuple[str, ...], dict[str, Path]] = defaultdict(dict)
-        for file in media:
-            groups[file.with_suffix("").parts[-depth:]][KINDS[file.suffix.lower()][0]] = file
-        if sum(map(len, groups.values())) == len(media):
-            if len(groups) == len(media) and len({kind for files in groups.values() for kind in files}) > 1:
-                break
-            return [Row(index, "/".join(name), files) for index, (name, files) in enumerate(groups.items(), 1)]
+def _paired_by_name(folder: Path, files: list[Path]) -> list[Row]:
+    media = [file for file in files if _is_file(file.name)]
+    names = {folded(file.stem) for file in media if kind_of(file) != "joints"}
+    # A table with no times, and no picture or sound of its name, is somebody's notes.
+    media = [file for file in media if folded(file.stem) in names or has_column(file, "time")]
+    if media and (groups := paired(folder, media)):
+        return [Row(index, name, files) for index, (name, files) in enumerate(groups.items(), 1)]
     if media:
         raise UserError(
             f"nothing pairs the files in {folder}: give those of one episode the same name, "

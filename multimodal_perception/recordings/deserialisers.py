@@ -1,8 +1,9 @@
 """A channel's bytes to messages."""
 
+import re
 import struct
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,7 +17,6 @@ from multimodal_perception.signals.encoding import JOINT_STATE
 
 Deserialise: TypeAlias = Callable[[Any], Any]
 
-_RULE = "=" * 80 + "\n"
 _STAMP = struct.Struct("<4xiI")
 _EMPTY = np.empty(0)
 
@@ -32,6 +32,7 @@ _TYPED = {
     "Audio": "AudioData audio_data\nAudioInfo info",
     "AudioStamped": "std_msgs/Header header\nAudio audio",
 }
+_AUDIO_BUFFER = "std_msgs/Header header\nuint16 frequency\nuint8[] channel_map\nint16[] data"
 
 
 def deserialiser(channel: Channel) -> Deserialise:
@@ -52,18 +53,38 @@ def audio_common_types(typed: bool) -> Typestore:
     return store
 
 
-def _types_of(channel: Channel) -> Typestore:
-    """A bag's own definition comes first."""
-    if not channel.definition:
-        is_audio = channel.type.startswith("audio_common_msgs/")
-        return audio_common_types(channel.type.endswith("/AudioStamped")) if is_audio else known_types()
-    store = get_typestore(Stores.EMPTY)
-    if channel.definition.startswith(f"{_RULE}IDL:"):
-        for part in channel.definition.split(_RULE)[1:]:
-            store.register(get_types_from_idl(part.partition("\n")[2]))
-    else:
-        store.register(get_types_from_msg(channel.definition, channel.type))
+def naoqi_types() -> Typestore:
+    store = get_typestore(Stores.ROS2_JAZZY)
+    store.register(get_types_from_msg(_AUDIO_BUFFER, "naoqi_bridge_msgs/msg/AudioBuffer"))
     return store
+
+
+def _types_of(channel: Channel) -> Typestore:
+    """The standard types have never changed their layout, but the text that describes them has, in many ways."""
+    standard = _standard_types(channel.encoding)
+    if channel.type in standard.types and (channel.encoding == "cdr" or not channel.definition):
+        return standard
+    if not channel.definition:
+        if channel.type.startswith("audio_common_msgs/"):
+            return audio_common_types(channel.type.endswith("/AudioStamped"))
+        return naoqi_types() if channel.type.startswith("naoqi_bridge_msgs/") else known_types()
+    if re.search(r"^\s*module \w+\s*{", channel.definition, re.MULTILINE):
+        parts = re.split(r"^={80}\n.*\n", re.sub(r"(?m)^#include.*", "", channel.definition), flags=re.MULTILINE)
+        types = {name: fields for part in parts if part.strip() for name, fields in get_types_from_idl(part).items()}
+    else:
+        types = get_types_from_msg(channel.definition, channel.type)
+    store = get_typestore(Stores.EMPTY)
+    # A definition may leave out the header that it refers to.
+    headers = {
+        name: each for name, each in standard.fielddefs.items() if name.startswith(("builtin_", "std_msgs/msg/H"))
+    }
+    store.register(types | headers if channel.encoding == "cdr" else headers | types)
+    return store
+
+
+@cache
+def _standard_types(encoding: str) -> Typestore:
+    return get_typestore(Stores.ROS1_NOETIC if encoding == "ros1" else Stores.ROS2_JAZZY)
 
 
 class _JointStates:

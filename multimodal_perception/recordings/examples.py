@@ -9,6 +9,7 @@ import numpy as np
 
 from multimodal_perception.recordings.bag import Bag
 from multimodal_perception.recordings.dump import Dump, dump_logs
+from multimodal_perception.recordings.folders import visible_files
 from multimodal_perception.recordings.media import PICTURE_SUFFIXES, SOUND_SUFFIXES, read_picture, read_sound
 from multimodal_perception.recordings.topics import assign_topics
 from multimodal_perception.senses import Stream, VisionSense, build_senses
@@ -60,8 +61,7 @@ def _pictures(sources: Sequence[Path], config: Config, name: str, sense: VisionS
 
 def _files(source: Path, suffixes: Sequence[str]) -> list[Path] | None:
     """The media files in a folder, or None for a bag."""
-    found = [source] if source.is_file() else sorted(source.rglob("[!.]*"))
-    media = [file for file in found if file.suffix.lower() in PICTURE_SUFFIXES + SOUND_SUFFIXES]
+    media = [file for file in visible_files(source) if file.suffix.lower() in PICTURE_SUFFIXES + SOUND_SUFFIXES]
     if not media or (source / "metadata.yaml").exists() or dump_logs(source):
         return None
     return [file for file in media if file.suffix.lower() in suffixes]
@@ -72,8 +72,8 @@ def _samples(source: Path, config: Config, name: str) -> Iterator[Sample]:
     stream = Stream(name, build_senses(config)[name], config.episodes)
     topics = [topic for topic, names in assign_topics(bag, config)[0].items() if name in names]
     yield from (sample for _, arrival, message in bag.read(topics) for sample, _ in stream.decode(message, arrival))
-    stream.stop_waiting()
-    for complaint in [*bag.damage, *(f"{name}: skipped messages: {cause}" for cause in stream.causes)]:
+    yield from (sample for sample, _ in stream.stop_waiting())
+    for complaint in [*bag.damage, *(f"{name}: {fault}" for fault in stream.reading_faults())]:
         logging.getLogger(__name__).warning("%s: %s", source, complaint)
 
 

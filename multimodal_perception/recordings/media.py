@@ -6,18 +6,23 @@ from types import SimpleNamespace
 
 import cv2
 import numpy as np
+import pi_heif
 import soundfile
+from PIL import ExifTags, ImageOps
 
 from multimodal_perception.errors import BadMessage, UserError
 from multimodal_perception.files import replacing
+from multimodal_perception.recordings.containers import sound_blocks
 from multimodal_perception.recordings.tables import Lines, column_name, number, read_table, write_row
 from multimodal_perception.settings import AudioSettings, JointsSettings, SenseSettings, VisionSettings
 from multimodal_perception.signals.decoding import to_picture, to_sound
+from multimodal_perception.signals.images import on_paper, open_image
 from multimodal_perception.signals.samples import Array, Motion, Picture, Rendering, Sound, Trace
 
 _SUFFIXES = {Picture: ".png", Sound: ".wav", Motion: ".csv", Trace: ".csv"}
-PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".ppm", ".pgm", ".bmp", ".webp", ".tif", ".tiff")
-SOUND_SUFFIXES = (".wav", ".flac", ".ogg", ".mp3")
+PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".ppm", ".pgm", ".bmp", ".webp", ".tif", ".tiff", ".heic", ".heif")
+_CONTAINERS = (".m4a", ".aac", ".opus")
+SOUND_SUFFIXES = (".wav", ".flac", ".ogg", ".mp3", *_CONTAINERS)
 KINDS = (
     dict.fromkeys(PICTURE_SUFFIXES, ("vision",))
     | dict.fromkeys(SOUND_SUFFIXES, ("audio",))
@@ -39,22 +44,45 @@ def read_media(path: Path, sense: SenseSettings, longest: float) -> Rendering:
 
 
 def read_picture(path: Path) -> Picture:
+    """Upright, as its EXIF orientation asks."""
+    pi_heif.register_heif_opener()
     data = np.fromfile(path, np.uint8)
     try:
-        return to_picture(SimpleNamespace(data=data), 0)
+        with open_image(data) as image:
+            is_plain = image.format != "HEIF" and image.getexif().get(ExifTags.Base.Orientation, 1) == 1
+            if is_plain or image.mode.startswith("I"):  # Pillow would clip 16 bits to 8.
+                return to_picture(SimpleNamespace(data=data), 0)
+            return Picture(0, on_paper(ImageOps.exif_transpose(image)))
     except BadMessage as error:
-        raise UserError(f"{path} is damaged, or is not a picture that can be used: {error}") from None
+        raise UserError(f"{path}: {error}") from None
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:  # Each of Pillow's plugins has its own.
+        raise UserError(f"{path} is damaged: {error}") from None
 
 
 def read_sound(path: Path, longest: float = math.inf) -> Sound:
     try:
-        with soundfile.SoundFile(path) as file:
-            _check_length(path, file.frames / file.samplerate, longest)
-            samples = file.read(dtype="float32").ravel()
-            sound = to_sound(SimpleNamespace(samples=samples, sample_rate=file.samplerate, channels=file.channels), 0)
+        frames, rate = (_read_container if path.suffix.lower() in _CONTAINERS else _read_sound_file)(path, longest)
+        sound = to_sound(SimpleNamespace(samples=frames.ravel(), sample_rate=rate, channels=frames.shape[1]), 0)
     except (soundfile.LibsndfileError, BadMessage) as error:
         raise UserError(f"{path} is damaged, or is not a sound that can be used: {error}") from None
     return Sound(0, sound.samples, sound.rate)
+
+
+def _read_sound_file(path: Path, longest: float) -> tuple[Array, int]:
+    with soundfile.SoundFile(path) as file:
+        _check_length(path, file.frames / file.samplerate, longest)
+        return file.read(dtype="float32", always_2d=True), file.samplerate
+
+
+def _read_container(path: Path, longest: float) -> tuple[Array, int]:
+    blocks, seconds, rate = [], 0.0, 0
+    for block, rate in sound_blocks(path):
+        seconds += len(block) / rate
+        blocks += [block] * (seconds <= longest)
+    _check_length(path, seconds, longest)
+    if not blocks:
+        raise BadMessage("it holds no sound")
+    return np.concatenate(blocks), rate
 
 
 def _check_length(path: Path, seconds: float, longest: float) -> None:

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TextIO, TypeAlias
 
+import charset_normalizer
+
 from multimodal_perception.errors import UserError
 
 Lines: TypeAlias = list[tuple[str, list[str]]]
@@ -19,17 +21,18 @@ _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
 def read_text(path: Path) -> str:
-    try:
-        return path.read_text("utf-8-sig")
-    except UnicodeDecodeError:
-        raise UserError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+    """In any encoding that Excel writes."""
+    text = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    if text is None:
+        raise UserError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
+    return str(text)
 
 
 def cells_of(path: Path) -> Iterator[Lines]:
     """The file under each separator in turn."""
     text = read_text(path)
     for delimiter in _DELIMITERS:
-        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
         try:
             lines = [(f"{path}, line {reader.line_num}", [cell.strip() for cell in row]) for row in reader]
         except csv.Error as error:
@@ -57,6 +60,10 @@ def read_table(path: Path, columns: Sequence[str]) -> Iterator[tuple[str, dict[s
             yield place, cells
         return
     raise UserError(f"{path} has no header row with the columns {', '.join(columns)}")
+
+
+def has_column(path: Path, name: str) -> bool:
+    return any(column_name(cell) == name for lines in cells_of(path) for _, cells in lines for cell in cells)
 
 
 def column_name(text: str) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 from multimodal_perception.errors import BadMessage
 from multimodal_perception.settings import AudioSettings, JointsSettings, SenseSettings, VisionSettings
 from multimodal_perception.signals.decoding import to_picture, to_sound
+from multimodal_perception.signals.images import BitDepth
 from multimodal_perception.signals.samples import Array, Motion, Picture, Rendering, Sound, Trace
 
 Signal: TypeAlias = Array | tuple[Array, float] | Rendering
@@ -58,7 +59,10 @@ def _picture(values: Array) -> Picture:
     top = 1 if values.dtype.kind == "f" else 65535 if values.dtype == np.uint16 else 255
     if values.min() < 0 or values.max() > top:
         raise BadMessage(f"expected {values.dtype} pixels from 0 to {top}, not {values.min():g} to {values.max():g}")
-    pixels = np.ascontiguousarray(values if values.dtype == np.uint8 else np.round(values * (255 / top)), np.uint8)
+    if values.dtype in (np.uint8, np.uint16):
+        pixels = np.ascontiguousarray(BitDepth().to_bytes(values))
+    else:
+        pixels = np.ascontiguousarray(np.round(values * (255 / top)), np.uint8)
     layout = {"height": len(pixels), "width": pixels.shape[1], "step": 0}
     return to_picture(SimpleNamespace(data=pixels, encoding={1: "mono8", 3: "rgb8", 4: "rgba8"}[channels], **layout), 0)
 

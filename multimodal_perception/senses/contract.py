@@ -27,6 +27,7 @@ class Track:
     now: int
     decided: int
     arrival: int = 0
+    cause: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +60,7 @@ class Tracker(ABC):
 
     @abstractmethod
     def add(self, sample: Any) -> None:
-        """Take in a sample, or raise BadMessage and stay as before."""
+        """Take in a sample. BadMessage means that one was left out, and that the tracker can go on."""
 
     @abstractmethod
     def decided(self) -> int:
@@ -69,9 +70,13 @@ class Tracker(ABC):
         """The span that would stand if the stream ended now."""
         return None
 
+    @abstractmethod
+    def cause(self) -> str:
+        """The likeliest reason, and its fix, should it stay as it is now: always active, or always idle."""
+
     def take(self, sense: str, arrival: int = 0) -> Track:
         stamps, rows = np.array(self.stamps, np.int64), np.array(self.rows, np.float32)
-        track = Track(sense, stamps, rows, self.spans, self.ongoing(), self.now, self.decided(), arrival)
+        track = Track(sense, stamps, rows, self.spans, self.ongoing(), self.now, self.decided(), arrival, self.cause())
         self.stamps, self.rows, self.spans = [], [], []
         return track
 
@@ -85,10 +90,19 @@ class Sense(ABC):
 
     def __init__(self, settings: Any) -> None:
         self.settings = settings
+        self.guess: str | None = None  # What `converted` has had to assume.
 
     @abstractmethod
     def decode(self, message: Any, arrival: int) -> Sample | None:
         """The sample in a message, or None if it holds none."""
+
+    def lack(self, sample: Any) -> str | None:
+        """What a sample lacks, if it is wholly some other part's, on a topic that several share."""
+        return None
+
+    def converted(self, sample: Any) -> Sample:
+        """One of its own samples, in the units that it works in."""
+        return sample
 
     @abstractmethod
     def tracker(self, longest: int) -> Tracker: ...

@@ -7,6 +7,7 @@ import numpy as np
 from multimodal_perception.errors import BadMessage, TooEarly
 from multimodal_perception.senses.contract import Sense, Track
 from multimodal_perception.senses.health import Finding, Health
+from multimodal_perception.senses.stamps import Stamps
 from multimodal_perception.settings import EpisodeSettings
 from multimodal_perception.signals.samples import SECOND, Sample, nanoseconds
 
@@ -22,7 +23,8 @@ class Stream:
         self.used = self.skipped = self.tracks = 0
         self.causes: dict[str, int] = {}
         self._tracker = sense.tracker(nanoseconds(episodes.longest))
-        self._health = Health()
+        self._health, self._stamps = Health(sense.settings), Stamps()
+        self._lacks: dict[str, None] | None = {}  # Of other parts' samples, until one of its own has come.
         self._stamp = self._reported = self._arrival = 0
         self._waiting: list[tuple[Any, int]] = []
         self._patient = True
@@ -51,18 +53,26 @@ class Stream:
             else:
                 self._skip(error)
             return []
-        return self.stop_waiting() if sample is None else [(sample, arrival)]
+        if sample is None:
+            return self.stop_waiting()
+        if lack := self.sense.lack(sample):
+            if self._lacks is not None and len(self._lacks) < _MAX_CAUSES:
+                self._lacks[lack] = None
+            return []
+        self._lacks = None
+        return self._stamps.add(self.sense.converted(sample), arrival)
 
     def stop_waiting(self) -> list[tuple[Sample, int]]:
-        """Decode, or else skip, the messages that came before their description."""
+        """Decode, or else skip, the messages that came before their description, and give up all that is held."""
         waiting, self._waiting, self._patient = self._waiting, [], False
-        return [each for message, arrival in waiting for each in self.decode(message, arrival)]
+        decoded = [each for message, arrival in waiting for each in self.decode(message, arrival)]
+        return decoded + self._stamps.release()
 
     def add(self, sample: Sample, arrival: int = 0) -> list[Track]:
         tracks = []
         self._health.note(sample, arrival)
         if sample.stamp < self._stamp - JUMP:
-            tracks = self.flush()
+            tracks = self._take()
             self._tracker = self.sense.tracker(self._tracker.longest)
             self._stamp = self._reported = 0
         try:
@@ -73,11 +83,18 @@ class Stream:
         self.used += 1
         self._stamp, self._arrival = sample.stamp, arrival
         if self._tracker.now - self._reported >= BATCH:
-            tracks += self.flush()
+            tracks += self._take()
         return tracks
 
     def flush(self) -> list[Track]:
         """Whatever has not been reported yet."""
+        return [track for each in self._stamps.release() for track in self.add(*each)] + self._take()
+
+    def finish(self) -> list[Track]:
+        """No more messages will come."""
+        return [track for each in self.stop_waiting() for track in self.add(*each)] + self._take()
+
+    def _take(self) -> list[Track]:
         if self._tracker.now == self._reported:
             return []
         self._reported = self._tracker.now
@@ -96,28 +113,36 @@ class Stream:
 
     @property
     def unusable(self) -> bool:
-        """It has had bad messages, and has made nothing of any."""
-        return self.skipped > 0 and not self._tracker.now
+        """It has had messages that it could not use, and has made nothing of any."""
+        return bool(self.skipped or self._lacks) and not self._tracker.now
 
     def complaint(self) -> str | None:
         """One line on the skipped messages, if there were any."""
         if not self.skipped:
-            return None
+            return "; ".join(self._lacks or ()) or None
         causes = "; ".join(f"{cause} ({count}x)" for cause, count in self.causes.items())
-        return f"{self.name}: skipped {self.skipped} of {self.skipped + self.used} messages: {causes}"
+        return f"skipped {self.skipped} of {self.skipped + self.used} messages: {causes}"
+
+    def reading_faults(self) -> list[str]:
+        """What `decode` has met, without the counts."""
+        skips = [f"skipping messages: {cause}" for cause in self.causes]
+        return [*skips, *(self._lacks or ()), *filter(None, [self._stamps.fault, self.sense.guess])]
 
     def finding(self, topic: str, type_name: str) -> Finding:
+        """What the stream holds, and the faults that last."""
         found = self._health.finding(self.name)
         found.topic, found.type = topic, type_name
+        found.faults += filter(None, [self._stamps.fault, self.sense.guess])
         return found
 
     def verdict(self, topic: str, type_name: str, lack: str | None) -> Finding:
         """The finding once the stream has ended, with all that went wrong on the way."""
-        self.stop_waiting()
+        self.finish()
         found = self.finding(topic, type_name)
         if found.gaps:
+            gated = ", and that it sends silence too" * (self.sense.settings.kind == "audio")
             found.faults.append(
-                f"{found.gaps} gaps, of up to {found.longest_gap:.1f} s; check the driver and the network"
+                f"{found.gaps} gaps, of up to {found.longest_gap:.1f} s; check the network and the driver{gated}"
             )
         found.faults += filter(None, [self.complaint(), lack])
         return found

@@ -8,7 +8,9 @@ from multimodal_perception.settings.loading import (
     load_config,
     override,
     validate,
+    write_config,
 )
+from multimodal_perception.settings.parameters import read_parameters, with_parameters
 from multimodal_perception.settings.schema import (
     ConceptSettings,
     Config,
@@ -43,5 +45,8 @@ __all__ = [
     "flatten",
     "load_config",
     "override",
+    "read_parameters",
     "validate",
+    "with_parameters",
+    "write_config",
 ]

@@ -22,14 +22,25 @@ def load_config(source: str | Path = DEFAULT_PRESET) -> Config:
     return validate(_read(source), str(source))
 
 
+def write_config(config: Config, folder: Path) -> Path:
+    """A file from which each node can read it."""
+    path = folder / "config.yaml"
+    path.write_text(yaml.safe_dump(config.model_dump(mode="json"), sort_keys=False))
+    return path
+
+
 def override(config: Config, values: Mapping[str, Any]) -> Config:
     """A copy with new values, given by dotted name, such as `senses.audio.threshold`."""
-    tree = config.model_dump()
+    return validate(nested(values, config.model_dump()), "the settings")
+
+
+def nested(values: Mapping[str, Any], tree: dict[str, Any]) -> dict[str, Any]:
+    """The tree, with values laid over it by dotted name."""
     for name, value in values.items():
         for key in reversed(name.split(".")):
             value = {key: value}
         tree = _merged(tree, value)
-    return validate(tree, "the settings")
+    return tree
 
 
 def flatten(section: BaseModel, prefix: str = "") -> Iterator[tuple[str, Any, FieldInfo]]:
@@ -68,15 +79,19 @@ def validate(tree: Any, origin: str) -> Config:
         raise UserError(f"{origin}: {'; '.join(map(_explain, error.errors()))}") from None
 
 
-def _read(source: str | Path) -> dict[str, Any]:
+def read_yaml(source: str | Path) -> Any:
     try:
-        tree = yaml.safe_load(PRESETS.get(str(source).lower(), Path(source)).read_bytes())
+        return yaml.safe_load(PRESETS.get(str(source).lower(), Path(source)).read_bytes())
     except OSError as error:
         raise UserError(
             f"{source} is neither a preset ({', '.join(PRESETS)}) nor a readable file: {error.strerror}"
         ) from None
     except yaml.YAMLError as error:
         raise UserError(f"{source} is not valid YAML: {' '.join(str(error).split())}") from None
+
+
+def _read(source: str | Path) -> dict[str, Any]:
+    tree = read_yaml(source)
     if not isinstance(tree, dict):
         raise UserError(f"{source} must hold settings as `name: value` lines")
     base = tree.pop("extends", None if "senses" in tree else DEFAULT_PRESET)

@@ -23,11 +23,20 @@ class JointsSettings(Section):
     topic: str = setting("joint_states", _TOPIC)
     port: str = setting("/icub/right_arm/stateExt:o", f"{_PORT} Separate several parts' ports with spaces.")
     axes: tuple[str, ...] = setting((), "The names of all that port's axes. If empty, the bridge asks the robot.")
-    degrees: bool = setting(False, "Messages and files hold degrees, against the ROS convention. YARP's are converted.")
+    degrees: bool | Literal["auto"] = setting(
+        "auto", "Messages and files hold degrees, against the ROS convention. `auto` goes by the first positions."
+    )
     names: tuple[str, ...] = setting(RIGHT_ARM, "The joints to follow.", shapes=True, min_length=1)
     steps: int = setting(48, "The length that a gesture is resampled to.", shapes=True, ge=4, le=1000)
-    dead_band: float = setting(0.01, "Smaller changes of a joint are noise.", "rad", gt=0)
-    min_travel: float = setting(0.05, "A gesture moves some joint at least this far.", "rad", gt=0)
+    dead_band: float = setting(
+        0.0,
+        "Smaller changes of a joint are noise. At 0 it is 0.01, or less for a small, precise joint.",
+        "rad, m",
+        ge=0,
+    )
+    min_travel: float = setting(
+        0.0, "A gesture moves some joint at least this far. At 0 it is 0.05, or likewise less.", "rad, m", ge=0
+    )
     trim_reach: bool = setting(True, "Leave out the straight reach to a gesture and the return from it.", shapes=True)
     placed: bool = setting(True, "Keep the first posture and the duration beside the velocities.", shapes=True)
 
@@ -83,6 +92,7 @@ class AudioSettings(Section):
         "audio_common_msgs/msg/AudioStamped",
         "audio_common_msgs/msg/AudioDataStamped",
         "audio_common_msgs/msg/AudioData",
+        "naoqi_bridge_msgs/msg/AudioBuffer",
         "std_msgs/msg/Int16MultiArray",
     )
     OUTPUT_TYPE: ClassVar = AUDIO_CHUNK

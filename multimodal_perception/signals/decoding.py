@@ -1,45 +1,16 @@
 """Message-shaped objects to samples. Fields are read by name, so rclpy's and rosbags' messages both fit."""
 
-import io
 from typing import Any
 
 import cv2
 import numpy as np
-from PIL import Image
 
 from multimodal_perception.errors import BadMessage, TooEarly
+from multimodal_perception.signals.images import BitDepth, compressed_pixels, raw_pixels
+from multimodal_perception.signals.mixing import Mixer
 from multimodal_perception.signals.samples import SECOND, Array, Picture, Posture, Reading, Sound
 
-MAX_PIXELS = 8192 * 4320
 SAMPLE_RATES = range(4_000, 384_001)
-
-# Encoding: (bytes a value, channels, conversion to RGB). OpenCV names a Bayer pattern by its second row.
-_IMAGE_ENCODINGS = {
-    "rgb8": (1, 3, None),
-    "rgb16": (2, 3, None),
-    "8uc3": (1, 3, cv2.COLOR_BGR2RGB),
-    "8uc4": (1, 4, cv2.COLOR_BGRA2RGB),
-    "nv12": (1, 1, cv2.COLOR_YUV2RGB_NV12),
-    "nv21": (1, 1, cv2.COLOR_YUV2RGB_NV21),
-    "8uc1": (1, 1, cv2.COLOR_GRAY2RGB),
-    "yuv422": (1, 2, cv2.COLOR_YUV2RGB_UYVY),
-    "uyvy": (1, 2, cv2.COLOR_YUV2RGB_UYVY),
-    "yuv422_yuy2": (1, 2, cv2.COLOR_YUV2RGB_YUY2),
-    "yuyv": (1, 2, cv2.COLOR_YUV2RGB_YUY2),
-} | {
-    f"{name}{8 * depth}": (depth, channels, conversion)
-    for depth in (1, 2)
-    for name, channels, conversion in [
-        ("bgr", 3, cv2.COLOR_BGR2RGB),
-        ("rgba", 4, cv2.COLOR_RGBA2RGB),
-        ("bgra", 4, cv2.COLOR_BGRA2RGB),
-        ("mono", 1, cv2.COLOR_GRAY2RGB),
-        ("bayer_rggb", 1, cv2.COLOR_BayerBG2RGB),
-        ("bayer_bggr", 1, cv2.COLOR_BayerRG2RGB),
-        ("bayer_gbrg", 1, cv2.COLOR_BayerGR2RGB),
-        ("bayer_grbg", 1, cv2.COLOR_BayerGB2RGB),
-    ]
-}
 
 # GStreamer's names, as ros-drivers/audio_common reports them.
 _PCM_FORMATS = {
@@ -73,86 +44,55 @@ def to_reading(message: Any, arrival: int) -> Reading:
     return Reading(stamp_of(message, arrival), np.array(values, float))
 
 
-def to_picture(message: Any, arrival: int) -> Picture:
-    """From sensor_msgs/Image or CompressedImage."""
-    data = np.frombuffer(message.data, np.uint8)
+def to_picture(message: Any, arrival: int, depth: BitDepth | None = None) -> Picture:
+    """From sensor_msgs/Image or CompressedImage. The frames of one camera share a `depth`."""
+    data, depth = np.frombuffer(message.data, np.uint8), depth or BitDepth()
     try:
-        pixels = _raw_pixels(message, data) if hasattr(message, "encoding") else _compressed_pixels(data)
+        if hasattr(message, "encoding"):
+            pixels = raw_pixels(message, data, depth)
+        else:
+            pixels = compressed_pixels(data, getattr(message, "format", ""), depth)
     except (cv2.error, OSError) as error:
         raise BadMessage(f"an image cannot be decoded: {getattr(error, 'err', error)}") from None
     return Picture(stamp_of(message, arrival), pixels)
 
 
-def _compressed_pixels(data: Array) -> Array:
-    try:
-        with Image.open(io.BytesIO(data.data)) as header:  # It reads no pixels.
-            width, height, transparent = *header.size, header.has_transparency_data
-    except (OSError, ValueError, Image.DecompressionBombError):
-        raise BadMessage("a compressed image is damaged, of an unknown format, or far too large") from None
-    _check_size(width, height)
-    if transparent:  # A drawing on nothing is a drawing on paper.
-        with Image.open(io.BytesIO(data.data)) as drawing:
-            paper = Image.new("RGBA", drawing.size, "white")
-            return np.array(Image.alpha_composite(paper, drawing.convert("RGBA")).convert("RGB"))
-    pixels = cv2.imdecode(data, cv2.IMREAD_COLOR)
-    if pixels is None:
-        raise BadMessage("a compressed image is damaged")
-    return cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)
+def to_sound(message: Any, arrival: int, info: Any = None, mixer: Mixer | None = None) -> Sound:
+    """From our AudioChunk, either package named audio_common_msgs, NAO's AudioBuffer, or Int16MultiArray.
 
-
-def _check_size(width: int, height: int) -> None:
-    if not 0 < height * width <= MAX_PIXELS:
-        raise BadMessage(f"an image of {width}x{height} is empty, or over the limit of {MAX_PIXELS:,} pixels")
-
-
-def _raw_pixels(message: Any, data: Array) -> Array:
-    height, width, encoding = message.height, message.width, message.encoding.lower()
-    if encoding not in _IMAGE_ENCODINGS:
-        raise BadMessage(f"the image encoding {encoding!r} is not one of {', '.join(sorted(_IMAGE_ENCODINGS))}")
-    _check_size(width, height)
-    depth, channels, conversion = _IMAGE_ENCODINGS[encoding]
-    row = width * channels * depth
-    if encoding.startswith("nv"):
-        height += height // 2  # The colour plane lies below the brightness.
-    step = max(message.step or len(data) // height, row)
-    if len(data) < step * height:
-        raise BadMessage(
-            f"an image buffer is too short: {width}x{height} {encoding} needs {step * height} bytes, not {len(data)}"
-        )
-    rows = data[: step * height].reshape(height, step)[:, :row]
-    if depth == 2:
-        rows = rows[:, 0 if message.is_bigendian else 1 :: 2]  # The high byte of each value.
-    pixels = np.ascontiguousarray(rows).reshape(height, width, channels)
-    return pixels if conversion is None else cv2.cvtColor(pixels, conversion)
-
-
-def to_sound(message: Any, arrival: int, info: Any = None) -> Sound:
-    """From our AudioChunk, either package named audio_common_msgs, or Int16MultiArray. Bare data need an `info`."""
+    Bare data need an `info`. The chunks of one microphone share a `mixer`.
+    """
     audio = getattr(message, "audio", message)
     if hasattr(audio, "samples"):
         values, rate, channels = np.asarray(audio.samples, np.float32), audio.sample_rate, audio.channels
     elif hasattr(audio, "audio_data"):
         fields = (np.asarray(getattr(audio.audio_data, field), kind) for field, kind in _PCM_FIELDS.items())
         values, rate, channels = max(fields, key=len), audio.info.rate, audio.info.channels
+    elif hasattr(audio, "frequency"):
+        layout = audio.channel_map if hasattr(audio, "channel_map") else audio.channelMap  # Its name in ROS 1.
+        values, rate, channels = np.asarray(audio.data, np.int16), audio.frequency, len(layout)
     else:
         values, rate, channels = _pcm_values(audio, info), info.sample_rate, info.channels
     if rate not in SAMPLE_RATES:
         raise BadMessage(f"a sample rate of {rate} Hz is outside {SAMPLE_RATES[0]} to {SAMPLE_RATES[-1]} Hz")
-    if channels < 1 or len(values) % channels:
+    if not 0 < channels < 256 or len(values) % channels:
         raise BadMessage(f"{len(values)} audio samples do not divide into {channels} channels")
     samples = _full_scale(values)
     if not np.isfinite(samples).all():
         raise BadMessage("an audio chunk holds NaN or infinity")
     if channels > 1:
-        samples = samples.reshape(-1, channels) @ np.full(channels, 1 / channels, np.float32)
-    # A chunk with no stamp arrives once its last sample is recorded.
-    return Sound(stamp_of(message, arrival - len(samples) * SECOND // rate), samples, rate)
+        samples = (mixer or Mixer()).mix(samples.reshape(-1, channels), rate)
+    # A chunk arrives once its last sample is recorded, and that is also when NAO's driver stamps it.
+    duration = len(samples) * SECOND // rate
+    if hasattr(audio, "frequency"):
+        return Sound(stamp_of(message, arrival) - duration, samples, rate)
+    return Sound(stamp_of(message, arrival - duration), samples, rate)
 
 
 def starts_mp3(message: Any) -> bool:
     """Whether bare audio bytes begin with an ID3 tag or an MPEG layer III frame."""
     audio = getattr(message, "audio", message)
-    head = b"" if hasattr(audio, "layout") else bytes(getattr(audio, "data", b"")[:3])
+    head = b"" if hasattr(audio, "layout") or hasattr(audio, "frequency") else bytes(getattr(audio, "data", b"")[:3])
     return head == b"ID3" or (len(head) == 3 and head[0] == 0xFF and head[1] & 0xE6 == 0xE2 and 0 < head[2] >> 4 < 15)
 
 

@@ -15,6 +15,7 @@ from multimodal_perception.signals.samples import nanoseconds
 
 NO_SERVER = "the YARP name server does not answer; start yarpserver, or point `yarp conf` at it"
 _SILENCE, _RETRY = 2.0, 0.3  # Seconds. A frozen or killed source can look connected, so we go by the age of its data.
+_LISTEN = 0.5
 
 
 def open_port(port: Any, name: str) -> bool:
@@ -27,6 +28,16 @@ def open_port(port: Any, name: str) -> bool:
     return not yarp.Network.exists(name, style()) and port.open(contact)
 
 
+class _Listener(yarp.PortReader):
+    def __init__(self) -> None:
+        super().__init__()
+        self.heard = threading.Event()
+
+    def read(self, _: Any) -> bool:
+        self.heard.set()
+        return True
+
+
 class Link:
     def __init__(self, local: str, reader: Reader, publish: Callable[[Any], None]) -> None:
         self.reader, self._local, self._publish = reader, local, publish
@@ -34,7 +45,7 @@ class Link:
         self.fault: str | None = "connecting"
         self._port: Any = None
         self._lock, self._stopped = threading.Lock(), threading.Event()
-        self._heard = 0.0
+        self._heard, self._unread = 0.0, False
         self._thread = threading.Thread(target=self._work, name=reader.source, daemon=True)
         self._thread.start()
 
@@ -63,7 +74,7 @@ class Link:
             return NO_SERVER
         if not yarp.Network.queryName(source).isValid():
             return f"there is no port {source}; start its device, or correct the sense's `port` by `yarp name list`"
-        port = self.reader.make_port()
+        port, before = self.reader.make_port(), self.received + self.skipped
         port.setStrict()
         if not open_port(port, self._local):
             return f"cannot open {self._local}; if another bridge is running, give this one a namespace"
@@ -78,7 +89,28 @@ class Link:
             with self._lock:
                 self._port = None
             port.close()
-        return f"{source} is connected but sends nothing; {self.reader.silence_fix}"
+        again, self._unread = self._unread, self.received + self.skipped == before and self._sends_anything()
+        if not self._unread:
+            return f"{source} is connected but sends nothing; {self.reader.silence_fix}"
+        self.reader.failures += 1
+        if not again:  # It may just have begun to send.
+            return "connecting"
+        return (
+            f"{source} sends data that cannot be read here: the versions of YARP differ, or it is another kind of "
+            "port; give the bridge the Python bindings of the robot's version"
+        )
+
+    def _sends_anything(self) -> bool:
+        """A port drops what it cannot parse, without a word. This one parses nothing."""
+        port, listener = yarp.Port(), _Listener()
+        port.setReader(listener)
+        if self._stopped.is_set() or not open_port(port, self._local):
+            return False
+        try:
+            connected = yarp.Network.connect(self.reader.source, self._local, style(self.reader.carrier))
+            return bool(connected and listener.heard.wait(_LISTEN))
+        finally:
+            port.close()
 
     def _read(self, port: Any) -> None:
         envelope, count = yarp.Stamp(), None

@@ -23,7 +23,7 @@ class BridgeNode(ConfiguredNode):
         self._links = []
         for name, source in sources:
             sense = self.config.senses[name]
-            if getattr(sense, "degrees", False):
+            if getattr(sense, "degrees", False) is True:
                 raise UserError(f"the bridge publishes radians; remove senses.{name}.degrees")
             reader = READERS[sense.kind](source, sense)
             output = self.create_publisher(ros_type(sense.MESSAGE_TYPES[0]), sense.topic, 2 * reader.backlog)

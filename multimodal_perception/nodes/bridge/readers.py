@@ -4,6 +4,7 @@ import array
 import ctypes
 import math
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,10 @@ import yarp
 from multimodal_perception.errors import BadMessage
 from multimodal_perception.nodes.bridge import rpc
 from multimodal_perception.nodes.messages import build
+from multimodal_perception.signals import bottles
 from multimodal_perception.signals.encoding import AUDIO_CHUNK, IMAGE, to_header, to_message
 from multimodal_perception.signals.icub import axis_names
-from multimodal_perception.signals.samples import SECOND, Posture, Reading
+from multimodal_perception.signals.samples import SECOND, Array, Posture, Reading
 
 
 class Reader(ABC):
@@ -24,6 +26,7 @@ class Reader(ABC):
 
     def __init__(self, source: str, settings: Any) -> None:
         self.source, self.settings = source, settings
+        self.failures = 0  # How often data have come that its port could not read.
 
     def make_port(self) -> Any:
         return yarp.BufferedPortBottle()
@@ -46,6 +49,8 @@ class JointsReader(Reader):
 
     def convert(self, data: Any, stamp: int) -> Any:
         extended = data.get(0).isList()
+        if extended and data.get(1).isList():
+            raise BadMessage("it sends sensors' measures, not joints; read it with a sense of `kind: vector`")
         if extended and not rpc.is_ok(data.get(1)):
             raise BadMessage("the robot marks its joint positions as invalid")
         angles = [math.radians(value) for value in _numbers(data.get(0).asList() if extended else data)]
@@ -60,7 +65,7 @@ class JointsReader(Reader):
 
 class VectorReader(Reader):
     def convert(self, data: Any, stamp: int) -> Any:
-        return to_message(build, Reading(stamp, np.array(_numbers(data))), stamp)
+        return to_message(build, Reading(stamp, _numbers(data)), stamp)
 
 
 class CameraReader(Reader):
@@ -91,6 +96,8 @@ class CameraReader(Reader):
 
 
 class MicrophoneReader(Reader):
+    """YARP's Sound reads only what its own version writes. As a bottle, that of every version but 3.9 can be read."""
+
     carrier = "udp"  # Over TCP, a reader that hangs stops the microphone for everyone.
     silence_fix = (
         "its recorder needs `--send_sound_on_stop false`, and must be started: "
@@ -98,20 +105,25 @@ class MicrophoneReader(Reader):
     )
 
     def make_port(self) -> Any:
-        return yarp.BufferedPortSound()
+        return yarp.BufferedPortSound() if self.failures % 2 else yarp.BufferedPortBottle()
 
     def prepare(self) -> None:
         if self.settings.start_microphone:
             rpc.start_microphone(self.source)
 
     def convert(self, data: Any, stamp: int) -> Any:
-        frames, channels, rate = data.getSamples(), data.getChannels(), data.getFrequency()
-        if not (frames and 0 < channels < 256 and rate > 0):
-            raise BadMessage("it sends no sound; is it a microphone's port, and of this version of YARP?")
-        values = data.sound2VecInterleaved()
-        samples = np.fromiter(values, np.int16, len(values)) / np.float32(2**15)
-        began = max(stamp - frames * SECOND // rate, 0)  # YARP stamps the end of a chunk.
-        return build(AUDIO_CHUNK, header=to_header(build, began), sample_rate=rate, channels=channels, samples=samples)
+        chunk = None
+        if isinstance(data, yarp.Sound):
+            values = data.sound2VecInterleaved()
+            samples = np.fromiter(values, np.int16, len(values)) / np.float32(2**15)
+            chunk = bottles.Chunk(samples, data.getFrequency(), data.getChannels())
+        else:
+            with suppress(ValueError, OverflowError):
+                chunk = bottles.to_chunk(data.toString())
+        if not (chunk and len(chunk.samples) and 0 < chunk.channels < 256 and chunk.sample_rate > 0):
+            raise BadMessage("it sends no sound; is it a microphone's port?")
+        began = max(stamp - len(chunk.samples) // chunk.channels * SECOND // chunk.sample_rate, 0)
+        return build(AUDIO_CHUNK, header=to_header(build, began), **chunk._asdict())  # YARP stamps a chunk's end.
 
 
 READERS: dict[str, type[Reader]] = {
@@ -122,8 +134,8 @@ READERS: dict[str, type[Reader]] = {
 }
 
 
-def _numbers(bottle: Any) -> list[float]:
+def _numbers(bottle: Any) -> Array:
     try:
-        return [float(word) for word in bottle.toString().split()]  # Far quicker than a call for each value.
+        return bottles.to_values(bottle.toString())  # Far quicker than a call for each value.
     except ValueError:
         raise BadMessage("it does not send a list of numbers; is this the right port?") from None

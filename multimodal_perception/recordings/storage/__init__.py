@@ -7,12 +7,12 @@ from tempfile import TemporaryDirectory
 
 import zstandard
 
-from multimodal_perception.recordings.storage.contract import Channel, Storage
+from multimodal_perception.recordings.storage.contract import Channel, Storage, full_type
 from multimodal_perception.recordings.storage.mcap_file import McapFile
 from multimodal_perception.recordings.storage.ros1_file import Ros1File
 from multimodal_perception.recordings.storage.sqlite_file import SqliteFile
 
-__all__ = ["SUFFIXES", "Channel", "Storage", "open_storage"]
+__all__ = ["SUFFIXES", "Channel", "Storage", "full_type", "open_storage"]
 
 _KINDS: dict[str, type[Storage]] = {".mcap": McapFile, ".db3": SqliteFile, ".bag": Ros1File}
 SUFFIXES = (*_KINDS, ".zstd")

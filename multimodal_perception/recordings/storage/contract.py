@@ -17,6 +17,14 @@ class Channel:
     encoding: str
     count: int = 0
 
+    def __post_init__(self) -> None:
+        self.type = full_type(self.type)
+
+
+def full_type(name: str) -> str:
+    """ROS 1 and the first ROS 2 leave out the `msg`."""
+    return name.replace("/", "/msg/") if name.count("/") == 1 else name
+
 
 class Storage(ABC):
     def __init__(self, file: Path, stack: ExitStack) -> None:

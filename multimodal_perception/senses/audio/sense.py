@@ -8,11 +8,13 @@ import numpy as np
 
 from multimodal_perception.senses import drawing
 from multimodal_perception.senses.audio import descriptor
+from multimodal_perception.senses.audio.noise import SILENCE
 from multimodal_perception.senses.audio.spectra import MIN_FREQUENCY, absolute_level, absolute_power, analysis
-from multimodal_perception.senses.audio.tracker import SILENCE, AudioTracker
+from multimodal_perception.senses.audio.tracker import AudioTracker
 from multimodal_perception.senses.contract import Excerpt, Sense, Tracker
 from multimodal_perception.settings import AudioSettings
 from multimodal_perception.signals.decoding import starts_mp3, to_sound
+from multimodal_perception.signals.mixing import Mixer
 from multimodal_perception.signals.samples import SECOND, Array, Sound, stretch
 
 _EDGE = 30.0  # Decibels below the peak at which a sound begins and ends.
@@ -32,6 +34,7 @@ class AudioSense(Sense):
         )
         self._info: Any = stated if settings.pcm_rate else None
         self._unchecked = True
+        self._mixer = Mixer()
 
     def decode(self, message: Any, arrival: int) -> Sound | None:
         if hasattr(message, "coding_format"):
@@ -40,7 +43,7 @@ class AudioSense(Sense):
         if self._unchecked and starts_mp3(message):  # audio_capture's default, whatever pcm_rate says.
             self._info = SimpleNamespace(coding_format="mp3")
         self._unchecked = False
-        return to_sound(message, arrival, self._info)
+        return to_sound(message, arrival, self._info, self._mixer)
 
     def tracker(self, longest: int) -> Tracker:
         return AudioTracker(self.settings, longest)

@@ -1,39 +1,48 @@
 """Voice activity: mel frames against the running noise floor."""
 
-from typing import Any
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from multimodal_perception.errors import BadMessage
+from multimodal_perception.senses.audio.noise import FAINT, Noise, is_musical
 from multimodal_perception.senses.audio.spectra import analysis
 from multimodal_perception.senses.contract import Span, Tracker
 from multimodal_perception.settings import AudioSettings
 from multimodal_perception.signals.samples import SECOND, Array, Sound, nanoseconds
 
 _BLOCK = 0.1  # Seconds between updates of the noise floor.
-_FLOOR_BLOCKS = 30
-SILENCE = 1e-13  # Power a hertz, a little above the noise of 16-bit samples.
 _CLICK = 0.023  # Seconds. What is loud for no longer than this and one window is no sound.
+_HISS = 0.3  # Seconds of steady noise that end a sound.
+_RANGE = 5e-4  # What is this much fainter than a sound's peak is no part of it and, if faint, no sound soon after it.
+_FADING = 0.99  # Of that peak, in each block: 4 dB in 10 s.
 _PAUSE = nanoseconds(0.25)
 _LEAD = nanoseconds(0.03)
 _GAP = nanoseconds(0.5)
 _MAX_AMPLITUDE = 1e10
 
 
+@dataclass
+class _Voice:
+    """The loud frames of a sound that has not ended."""
+
+    start: int
+    stamps: list[int] = field(default_factory=list)
+    frames: list[Array] = field(default_factory=list)
+    peak: float = 0.0
+
+
 class AudioTracker(Tracker):
-    """Rows are the mel power above the noise floor, which is the quieter blocks' power in each band."""
+    """Rows are the mel power above the noise floor."""
 
     def __init__(self, settings: AudioSettings, longest: int) -> None:
         super().__init__(longest)
         self._settings = settings
-        self._threshold = 10 ** (settings.threshold / 10)
         self._pending = np.empty(0, np.float32)
         self._rate = self._end = 0
-        self._blocks = np.empty((0, settings.mels), np.float32)
-        self._floor = np.empty(0)
-        self._voice: Span | None = None
-        self._loud_frames = 0
-        self._loud_power: Any = 0.0
+        self._noise = Noise(round(_BLOCK / settings.hop), settings.mels, 10 ** (settings.threshold / 10))
+        self._voice: _Voice | None = None
+        self._loudest = 0.0
         analysis(48_000, settings)  # librosa takes seconds to load: not in a callback.
 
     def add(self, sample: Sound) -> None:
@@ -54,31 +63,60 @@ class AudioTracker(Tracker):
             self._pending = self._pending[count * hop :]
 
     def decided(self) -> int:
-        return self._voice[0] if self._voice else self.now - _LEAD
+        return self._voice.start if self._voice else self.now - _LEAD
 
     def ongoing(self) -> Span | None:
-        if not self._voice or self._loud_frames * self._settings.hop <= self._settings.window + _CLICK:
+        voice, hop, window = self._voice, self._settings.hop, self._settings.window
+        if not voice or len(voice.frames) * hop <= window + _CLICK:
+            return None
+        frames, lag = np.array(voice.frames), max(round(window / hop), 1)
+        if voice.peak < FAINT and (voice.peak < _RANGE * self._loudest or is_musical(frames, lag)):
             return None
         # A fan that starts is loud only until the floor has risen to it. A sound stays above the floor after it.
-        return self._voice if np.mean(self._loud_power / self._loud_frames / self._floor) > self._threshold else None
+        if not self._noise.stand_out(frames.mean(axis=0, keepdims=True))[0]:
+            return None
+        first = np.argmax(frames.mean(axis=1) > _RANGE * voice.peak)
+        return voice.stamps[first] - _LEAD, voice.stamps[-1] + _LEAD
+
+    def cause(self) -> str:
+        if self._voice:
+            return "the sound never falls back to its noise floor; quieten the room, or raise the sense's `threshold`"
+        return (
+            "no sound rises above its noise floor; check that this is the right microphone, and bring it nearer or "
+            "quieten the room"
+        )
 
     def _listen(self, stamps: list[int], power: Array) -> None:
-        self._blocks = np.concatenate([self._blocks[1 - _FLOOR_BLOCKS :], power.sum(axis=0)[None] / len(power)])
-        quiet = len(self._blocks) // 4
-        self._floor = np.sort(self._blocks, axis=0)[quiet] + SILENCE
+        loud = self._noise.loud_frames(power).nonzero()[0].tolist()
         self.stamps += stamps
-        self.rows.extend(power if self._settings.fit == "stream" else np.maximum(power - 2 * self._floor, 0))
-        self.now = stamps[-1]
-        for index in (power @ (1 / self._floor) > self._threshold * len(self._floor)).nonzero()[0].tolist():
-            self._close(stamps[index])
-            if not self._voice:
-                self._voice, self._loud_frames, self._loud_power = (stamps[index] - _LEAD, 0), 0, 0.0
-            self._voice = (self._voice[0], stamps[index] + _LEAD)
-            self._loud_frames += 1
-            self._loud_power = self._loud_power + power[index]
+        self.rows.extend(power if self._settings.fit == "stream" else np.maximum(power - 2 * self._noise.floor, 0))
+        self.now, self._loudest = stamps[-1], _FADING * self._loudest
+        if loud:
+            levels = power.mean(axis=1).tolist()
+            for index in loud:
+                self._close(stamps[index])
+                self._hear(stamps[index], power[index], levels[index])
+            self._drop_hiss(round(_HISS / self._settings.hop))
         self._close(self.now)
 
+    def _hear(self, stamp: int, frame: Array, level: float) -> None:
+        voice = self._voice = self._voice or _Voice(stamp - _LEAD)
+        if level > _RANGE * voice.peak:
+            voice.peak = max(voice.peak, level)
+            voice.stamps.append(stamp)
+            voice.frames.append(frame)
+
+    def _drop_hiss(self, count: int) -> None:
+        """Take the last frames off the sound, if they are only noise."""
+        voice = self._voice
+        if voice and len(voice.frames) >= count and self._noise.learn_hiss(np.array(voice.frames[-count:])):
+            del voice.stamps[-count:], voice.frames[-count:]
+            self._voice = voice if voice.frames else None
+
     def _close(self, now: int) -> None:
-        if self._voice and (now - self._voice[1] > _PAUSE or now - self._voice[0] > self.longest):
+        voice = self._voice
+        if voice and (now - voice.stamps[-1] - _LEAD > _PAUSE or now - voice.start > self.longest):
+            if self.ongoing():
+                self._drop_hiss(len(voice.frames))
             self.spans += filter(None, [self.ongoing()])
-            self._voice = None
+            self._voice, self._loudest = None, max(self._loudest, voice.peak)

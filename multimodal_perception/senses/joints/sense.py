@@ -10,7 +10,9 @@ from multimodal_perception.errors import BadMessage
 from multimodal_perception.senses import drawing
 from multimodal_perception.senses.contract import Excerpt, Sense, Tracker
 from multimodal_perception.senses.joints import descriptor
+from multimodal_perception.senses.joints.readings import WRAP
 from multimodal_perception.senses.joints.tracker import JointsTracker, missing_joints
+from multimodal_perception.senses.joints.units import LIMB, seem_degrees
 from multimodal_perception.settings import JointsSettings
 from multimodal_perception.signals.decoding import to_posture
 from multimodal_perception.signals.samples import SECOND, Array, Motion, Posture, nanoseconds, stretch
@@ -25,14 +27,30 @@ class JointsSense(Sense):
 
     def __init__(self, settings: JointsSettings) -> None:
         super().__init__(settings)
-        self.width = len(settings.names)
+        self.width, self._names = len(settings.names), frozenset(settings.names)
+        self._undecided = settings.degrees == "auto"
         self.size = settings.steps * self.width + (self.width + 1 if settings.placed else 0)
 
     def decode(self, message: Any, arrival: int) -> Posture:
+        if not len(message.position) or self._names.isdisjoint(message.name):
+            # Velocities alone, or another part's, which need not be sound. Only the names matter.
+            return Posture(arrival, {name: math.nan for name in message.name if name not in self._names})
         posture = to_posture(message, arrival)
-        if self.settings.degrees:
-            return Posture(posture.stamp, {name: math.radians(value) for name, value in posture.positions.items()})
-        return posture
+        return _in_radians(posture) if self.settings.degrees is True else posture
+
+    def converted(self, sample: Posture) -> Posture:
+        if self._undecided:
+            self._undecided = False
+            if _is_limb_in_degrees([value for name, value in sample.positions.items() if name in self._names]):
+                self.guess = "its positions were taken for degrees; set `degrees: true` if so, and else false"
+        return _in_radians(sample) if self.guess else sample
+
+    def lack(self, sample: Posture) -> str | None:
+        if not self._names.isdisjoint(sample.positions):
+            return None
+        if not sample.positions:
+            return "its joint states hold no positions, and only positions are used; have the driver publish them"
+        return missing_joints(self.settings.names, "topic", sample.positions)
 
     def tracker(self, longest: int) -> Tracker:
         return JointsTracker(self.settings, longest)
@@ -43,6 +61,7 @@ class JointsSense(Sense):
             return None
         elapsed = stamps - stamps[0]
         grid = np.linspace(0, elapsed[-1], elapsed[-1] // _GRID + 2)
+        rows = np.unwrap(rows[::-1], WRAP, axis=0)[::-1]  # By the end of a gesture, the tracker knows its seams.
         path = np.column_stack([np.interp(grid, elapsed, joint) for joint in rows.T])
         path = gaussian_filter1d(path, sigma=2, axis=0, mode="nearest")
         if self.settings.trim_reach:
@@ -57,7 +76,8 @@ class JointsSense(Sense):
             raise BadMessage(missing_joints(missing, "motion", signal.names))
         rows = signal.positions[:, [signal.names.index(name) for name in self.settings.names]]
         stamps = np.round((signal.times - signal.times[0]) * SECOND).astype(np.int64)
-        rows = np.radians(rows) if self.settings.degrees else rows
+        if self.settings.degrees is True or (self.settings.degrees == "auto" and _is_limb_in_degrees(rows[0].tolist())):
+            rows = np.radians(rows)
         return self.summarise(Excerpt(0, stamps[-1], stamps, rows, [(0, stamps[-1])]))
 
     def describe(self, features: Array) -> Array:
@@ -86,6 +106,14 @@ class JointsSense(Sense):
         path = self.path(features)
         duration = max(float(features[-1]), 0.01) if self.settings.placed else 1.0
         return Motion(self.settings.names, np.linspace(0, duration, len(path)), path)
+
+
+def _in_radians(posture: Posture) -> Posture:
+    return Posture(posture.stamp, {name: math.radians(value) for name, value in posture.positions.items()})
+
+
+def _is_limb_in_degrees(positions: list[float]) -> bool:
+    return len(positions) >= LIMB and seem_degrees(positions)
 
 
 def _without_reach(path: Array) -> Array:

@@ -5,14 +5,16 @@ import numpy as np
 
 from multimodal_perception.errors import BadMessage
 from multimodal_perception.senses.contract import Span, Tracker
+from multimodal_perception.senses.vision.thumbnail import SCALE, SWAY, Thumbnail, shrunk
 from multimodal_perception.senses.vision.whiteboard import Whiteboard
 from multimodal_perception.settings import VisionSettings
 from multimodal_perception.signals.samples import SECOND, Array, Picture, nanoseconds
 
 WORKING_SIDE = 320
-_THUMBNAIL_SCALE = 4
-_CHANGE_LEVEL, _CHANGED_VALUES = 16, 3
+_GOES_ON = nanoseconds(0.12)  # For this long after a true change, a difference is not looked into, which saves time.
+_DRIFT = 2 * SECOND  # A view at rest is taken anew this often, so that the camera and the light may drift any distance.
 SNAPSHOT = SECOND  # A frame that comes this long after the last is a snapshot, and is looked at as it is.
+_LINGER = nanoseconds(0.6)  # A pen that moves slowly looks like a tremor, but not for this long.
 SCENERY = 5 * SECOND  # What stands still in front of the board for this long, or for a whole episode, is no hand.
 
 
@@ -22,13 +24,21 @@ class _SceneTracker(Tracker):
     def __init__(self, settings: VisionSettings, longest: int) -> None:
         super().__init__(longest)
         self._settings = settings
-        self._anchor = np.empty(0)
-        self._still_since = 0
+        self._anchor: Thumbnail | None = None
+        self._anchored = self._still_since = self._confirmed = 0
         self._changing_since: int | None = None
         self._first_look = True
 
     def decided(self) -> int:
         return self.now if self._changing_since is None else self._changing_since
+
+    def cause(self) -> str:
+        if self._changing_since is None:
+            return "nothing changes in its view; check where the camera points, and the sense's `region`"
+        return (
+            f"its view keeps changing: something moves in it, or the camera shakes by over {SWAY:.0%} of the picture, "
+            "or the light flickers hard; steady them, or leave out what moves with the sense's `region`"
+        )
 
     def _watch(self, picture: Picture) -> tuple[Array, bool]:
         """The working image, and whether the scene has changed and now rests."""
@@ -37,19 +47,29 @@ class _SceneTracker(Tracker):
         sides = picture.pixels.shape[1::-1] * 2
         left, top, right, bottom = (int(share * side) for share, side in zip(self._settings.region, sides, strict=True))
         image = picture.pixels[top:bottom, left:right]
-        if min(image.shape[:2]) < 2 * _THUMBNAIL_SCALE:
+        if min(image.shape[:2]) < 2 * SCALE:
             raise BadMessage(f"an image region of {right - left}x{bottom - top} pixels is too small to look at")
-        image = _shrunk(image, max(image.shape) / WORKING_SIDE)
-        thumbnail = _shrunk(_shrunk(image, 2), _THUMBNAIL_SCALE / 2)  # Halving is OpenCV's fast path.
-        snapshot = self._anchor.size > 0 and picture.stamp - self.now >= SNAPSHOT
+        image = shrunk(image, max(image.shape) / WORKING_SIDE)
+        thumbnail, snapshot = Thumbnail(image), self._anchor is not None and picture.stamp - self.now >= SNAPSHOT
         self.now = picture.stamp
-        if thumbnail.shape != self._anchor.shape or _differ(thumbnail, self._anchor):
-            self._first_look = not self._anchor.size
-            self._anchor, self._still_since = thumbnail, self.now
+        if self._anchor is None or self._has_changed(self._anchor, thumbnail):
+            self._first_look, self._still_since = self._anchor is None, self.now
             if self._changing_since is None:
                 self._changing_since = self.now
         rests = snapshot or self.now - self._still_since >= 0.95 * nanoseconds(self._settings.settle)
-        return image, rests and self._changing_since is not None
+        rests = rests and self._changing_since is not None
+        if self._still_since == self.now or rests or self.now - self._anchored > _DRIFT:
+            self._anchor, self._anchored = thumbnail, self.now
+        return image, rests
+
+    def _has_changed(self, anchor: Thumbnail, thumbnail: Thumbnail) -> bool:
+        if anchor.matches(thumbnail):
+            return False
+        if self.now - self._confirmed > _GOES_ON:
+            if anchor.resembles(thumbnail):
+                return False
+            self._confirmed = self.now
+        return True
 
     def _settle(self, happened: bool) -> None:
         """End the change. What has been there since the first frame did not happen."""
@@ -80,32 +100,33 @@ class InkTracker(_SceneTracker):
         self._covered_since: int | None = None
 
     def add(self, sample: Picture) -> None:
+        snapshot = sample.stamp - self.now >= SNAPSHOT
         image, rests = self._watch(sample)
         if self._changing_since is not None:
             # Writing is timed from the empty board, so that a wipe does not join two episodes.
             wiped = self._board.notice_wipe(image)
             self._changing_since = self.now if wiped else max(self._changing_since, self.now - self.longest)
         if rests:
-            self._look(image)
+            self._look(image, snapshot)
         if self._changing_since is None and self._board.drawing is not None:
             self._keep(self._board.drawing)
 
-    def _look(self, image: Array) -> None:
+    def cause(self) -> str:
+        if self._changing_since is None:
+            return (
+                "it finds no new ink: thin, dark marks that lie wholly in view. Check where the camera points, "
+                "and its exposure; if it is shown things and not a board, use `mode: frame`"
+            )
+        if self._covered_since == self._still_since:
+            return "something stays in front of the board; take the hand out of view after each drawing"
+        return super().cause()
+
+    def _look(self, image: Array, snapshot: bool) -> None:
         scenery = self.now - self._still_since > SCENERY or self.now - self.decided() >= self.longest
         if self._covered_since == self._still_since and not scenery:
             return
-        if self._board.is_covered(image) and not scenery:
+        view = self._board.view(image)
+        if self._board.is_covered(view) and not scenery:
             self._covered_since = self._still_since
-        else:
-            self._settle(happened=self._board.read(image))
-
-
-def _shrunk(image: Array, factor: float) -> Array:
-    if factor <= 1:
-        return image
-    size = [max(round(side / factor), 1) for side in image.shape[1::-1]]
-    return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
-
-
-def _differ(one: Array, other: Array) -> bool:
-    return int(np.count_nonzero(cv2.absdiff(one, other) > _CHANGE_LEVEL)) >= _CHANGED_VALUES
+        elif scenery or snapshot or self.now - self._still_since >= _LINGER or not self._board.is_disturbed(view):
+            self._settle(happened=self._board.read(view))
