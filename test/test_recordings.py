@@ -131,6 +131,35 @@ def test_an_old_sqlite_bag_needs_no_definitions(lesson, sqlite_bag):
     assert outline(sqlite_bag) == outline(lesson(2))
 
 
+IDL = """
+#include "std_msgs/msg/Header.idl"
+module multimodal_perception { module msg { struct AudioChunk {
+  std_msgs::msg::Header header; uint32 sample_rate; uint8 channels; sequence<float> samples;
+}; }; };
+"""
+SHORT = "Header header\nuint32 sample_rate\nuint8 channels\nfloat32[] samples"
+
+
+@pytest.mark.parametrize(
+    ("encoding", "sound", "standard"),
+    [
+        ("ros2idl", f"{'=' * 80}\nIDL: multimodal_perception/msg/AudioChunk{IDL}", "module sensor_msgs { @verbatim"),
+        ("ros2idl", IDL, ""),
+        ("ros2msg", SHORT, f"Header header\n{'=' * 80}\nMSG: std_msgs/Header\nuint32 seq\ntime stamp"),
+    ],
+)
+def test_old_and_idl_definitions_open(lesson, sqlite_bag, encoding, sound, standard):
+    base = sqlite3.connect(sqlite_bag)
+    base.execute(
+        "UPDATE message_definitions SET encoding = ?, "
+        "encoded_message_definition = CASE WHEN topic_type LIKE '%AudioChunk' THEN ? ELSE ? END",
+        (encoding, sound, standard),
+    )
+    base.commit()
+    base.close()
+    assert outline(sqlite_bag) == outline(lesson(2))
+
+
 def test_a_ros1_bag_is_read(lesson, tmp_path):
     types, connections = get_typestore(Stores.ROS1_NOETIC), {}
     with rosbag1.Writer(tmp_path / "old.bag") as writer:

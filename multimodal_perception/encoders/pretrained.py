@@ -26,9 +26,7 @@ def _load(name: str, families: tuple[str, ...]) -> Any:
         import transformers
     except ImportError:
         raise UserError(f"the encoder {name} needs an extra: run pip install '.[pretrained]' in the checkout") from None
-    if (
-        tuple(map(int, transformers.__version__.split(".")[:2])) < _TRANSFORMERS
-    ):  # One that was there without the extra.
+    if tuple(map(int, transformers.__version__.split(".")[:2])) < _TRANSFORMERS:  # Installed without the extra.
         raise UserError(f"the encoder {name} needs transformers 5.4 or later: run pip install '.[pretrained]'")
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()

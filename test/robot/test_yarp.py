@@ -4,6 +4,7 @@ import json
 import os
 import re
 import signal
+import struct
 import subprocess
 import sys
 import time
@@ -11,14 +12,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.signal import find_peaks
 from support import ROOT, cli
 
+from multimodal_perception.checking import check_recording
 from multimodal_perception.evaluation.scores import score
 from multimodal_perception.recordings import open_recording
 from multimodal_perception.recordings.percepts import Verdict
 from multimodal_perception.settings import load_config
 from multimodal_perception.signals.decoding import to_picture
-from multimodal_perception.signals.encoding import AUDIO_CHUNK, IMAGE, JOINT_STATE
+from multimodal_perception.signals.encoding import AUDIO_CHUNK, FLOAT_ARRAY, IMAGE, JOINT_STATE
 from multimodal_perception.signals.icub import axis_names
 from multimodal_perception.simulation.kinematic import labels_of
 from multimodal_perception.simulation.lesson import exercises
@@ -35,6 +38,7 @@ MICROPHONE = (
     "--min_samples_over_network 4000 --max_samples_over_network 4000 --AUDIO_BASE::rate 48000 "
     "--AUDIO_BASE::channels 2 --AUDIO_BASE::samples 48000 --driver_frame_size 480 --period 0.01"
 )
+INERTIAL = f"{WRAP} multipleanalogsensorsserver --attached_device fakeIMU --name /icub/right_arm/imu --period 10"
 PROGRAMS = {
     "server": ["yarpserver --ip 127.0.0.1 --socket 10000 --write"],
     "joints": [
@@ -44,6 +48,11 @@ PROGRAMS = {
     "vision": [f"{CAMERA} --width 640 --height 480", "--mode", '"[line]"'],
     "audio": [f"{MICROPHONE} --start true"],
 }
+# As Sound::write has them: two frames of two channels at 8 kHz. Up to 3.8 that is an image, and 3.9's is no bottle.
+SAMPLES = struct.pack("<4h", 4096, 8192, -4096, 16384)
+IMAGE_HEADER = struct.pack("<3i4si4s9i", 256, 4, 9, b"mat", 9, b"mo16", 257, 5, 2, 8, 2, 2, 2, 12, 8)
+SOUND_3_8 = struct.pack("<2i", 256, 2) + IMAGE_HEADER + SAMPLES + struct.pack("<3i", 257, 1, 8000)
+SOUND_3_9 = struct.pack("<10i", 256, 4, 0, 2, 1, 2, 1, 2, 1, 8000) + SAMPLES
 TOPICS = {
     "joints": (JOINT_STATE, "joint_states"),
     "vision": (IMAGE, "camera/image_raw"),
@@ -76,6 +85,18 @@ class FakeRobot:
         )
         return self.processes["bridge"]
 
+    def dump(self, ports, seconds=3):
+        """Runs yarpdatadumper on each port, with its options, and gives the folder."""
+        for index, (port, options) in enumerate(ports.items()):
+            while "This is" not in self.yarp(f"ping {port}"):
+                assert all(process.poll() is None for process in self.processes.values())
+            self.start(port, f"yarpdatadumper --name /dump/{index} --dir dump/{index} --connect {port} {options}")
+        time.sleep(seconds)
+        for port in ports:
+            self.processes[port].send_signal(signal.SIGINT)
+            self.processes.pop(port).wait(20)
+        return self.folder / "dump"
+
     def kill(self, name):
         self.processes[name].kill()
         self.processes.pop(name).wait()
@@ -96,6 +117,21 @@ def robot(lab, tmp_path, monkeypatch):
     yield fake
     for name in list(fake.processes):
         fake.kill(name)
+
+
+@pytest.fixture(scope="module")
+def sender(tmp_path_factory):
+    """Gives the command that sends some bytes on a port."""
+    folder, libraries = tmp_path_factory.mktemp("sender"), PREFIX / "lib"
+    flags = [f"-I{PREFIX}/include", f"-L{libraries}", f"-Wl,-rpath,{libraries}", "-lYARP_os", "-lYARP_init"]
+    source = Path(__file__).with_name("yarp_sender.cpp")
+    subprocess.run(["c++", "-std=c++17", source, "-o", folder / "sender", *flags], check=True)
+
+    def command(port, data):
+        (folder / "bytes").write_bytes(data)
+        return "env", folder / "sender", port, folder / "bytes"
+
+    return command
 
 
 def arrivals(lab):
@@ -133,22 +169,9 @@ def test_known_angles_pixels_and_tones_arrive_and_nothing_is_commanded(robot, la
         assert f"This is {port}" in (said := robot.yarp(f"ping {port}").replace('"', ""))
         assert len(re.findall("input connection", said)) == 1  # The ping's own.
 
-    for name, port, kind in [
-        ("arm", "/icub/right_arm/stateExt:o", "bottle"),
-        ("mic", "/microphone/audio:o", "bottle"),
-        ("eye", "/icub/cam/left", "image"),
-    ]:
-        robot.start(
-            name,
-            f"yarpdatadumper --name /dump/{name} --dir dump/{name} --connect {port} --type {kind}",
-            "--txTime",
-            "--rxTime",
-        )
-    lab.wait(3)
-    for name in ("arm", "mic", "eye"):
-        robot.processes[name].send_signal(signal.SIGINT)
-        robot.processes.pop(name).wait(20)
-    dump = open_recording(tmp_path / "dump", load_config())
+    kinds = {"/icub/right_arm/stateExt:o": "bottle", "/microphone/audio:o": "bottle", "/icub/cam/left": "image"}
+    folder = robot.dump({port: f"--type {kind} --txTime --rxTime" for port, kind in kinds.items()})
+    dump = open_recording(folder, load_config())
     last = {topic: sample for topic, _, sample in dump.read(dump.types)}
     assert last["/icub/right_arm/stateExt:o"].positions["r_elbow"] == pytest.approx(np.pi / 4)
     assert (last["/microphone/audio:o"].rate, last["/icub/cam/left"].pixels.shape) == (48000, (240, 322, 3))
@@ -183,6 +206,77 @@ def test_bayer_comes_in_colour_and_the_microphone_starts_only_when_asked(robot, 
     robot.processes["first bridge"] = robot.processes["bridge"]
     robot.bridge()
     lab.until(lambda: any("another bridge" in status.message for status in lab.statuses("bridge")))
+
+
+def test_sound_of_one_two_and_four_channels_is_read_live_and_dumped(robot, lab, tmp_path):
+    """Channel n of the fake microphone has a tone of n times 440 Hz."""
+    ports = {channels: f"/mic{channels}/audio:o" for channels in (1, 2, 4)}
+    senses = {f"ear{n}": {"kind": "audio", "topic": f"ear{n}", "port": port} for n, port in ports.items()}
+    (tmp_path / "ears.json").write_text(json.dumps({"senses": senses}))
+    heard = {channels: lab.listen(AUDIO_CHUNK, f"ear{channels}") for channels in ports}
+    robot.start("server")
+    for channels in ports:
+        device = MICROPHONE.replace("/microphone", f"/mic{channels}").replace("channels 2", f"channels {channels}")
+        robot.start(f"mic{channels}", f"{device} --start true")
+    robot.bridge(f"config:={tmp_path / 'ears.json'}")
+    lab.until(lambda: all(heard.values()))
+    dump = open_recording(robot.dump(dict.fromkeys(ports.values(), "")), load_config())
+
+    for channels, port in ports.items():
+        tones, live = 440 * np.arange(1, channels + 1), heard[channels][-1]
+        assert (live.sample_rate, live.channels, len(live.samples)) == (48000, channels, 4000 * channels)
+        spectra = np.abs(np.fft.rfft(np.reshape(live.samples, (-1, channels)), axis=0))
+        assert 12 * spectra.argmax(axis=0) == pytest.approx(tones, rel=0.03)
+        *_, (_, _, dumped) = dump.read([port])
+        assert (dumped.rate, len(dumped.samples)) == (48000, 4000)
+        spectrum = np.abs(np.fft.rfft(dumped.samples))
+        assert 12 * find_peaks(spectrum, height=spectrum.max() / 3)[0] == pytest.approx(tones, rel=0.03)
+
+
+def test_a_measures_port_is_a_vector_live_and_dumped(robot, lab, tmp_path):
+    """The fake IMU gives its gyroscope, accelerometer, magnetometer and orientation, and turns a degree at a time."""
+    port = "/icub/right_arm/imu/measures:o"
+    (tmp_path / "imu.yaml").write_text(f"senses: {{imu: {{kind: vector, size: 12, port: '{port}'}}}}")
+    heard = lab.listen(FLOAT_ARRAY, "vector")
+    robot.start("server")
+    robot.start("imu", INERTIAL)
+    robot.bridge(f"config:={tmp_path / 'imu.yaml'}")
+    lab.until(lambda: len(heard) > 50)
+    folder = robot.dump({port: "--txTime"})
+    dump = open_recording(folder, load_config())
+    assert dump.types == {port: FLOAT_ARRAY}
+    for rows in ([each.data for each in heard], [sample.values for _, _, sample in dump.read([port])]):
+        rows = np.array(rows)
+        assert rows.shape[1] == 12
+        assert np.median(np.linalg.norm(rows[:, 3:6], axis=1)) == pytest.approx(9.81, abs=0.01)
+        assert np.array_equal(rows[:, :3], rows[:, :3].round()) and np.ptp(rows[:, 0]) > 10
+    (found,) = check_recording(dump, load_config(tmp_path / "imu.yaml"))
+    assert (found.topic, found.size, found.rate) == (port, "12 values", pytest.approx(100, rel=0.3))
+
+
+def test_a_video_and_a_port_with_no_stamps_are_dumped(robot, sender):
+    robot.start("server")
+    robot.start("vision", f"{CAMERA} --width 320 --height 240", "--mode", '"[ball]"')
+    robot.start("skin", *sender("/skin:o", struct.pack("<2i3d", 266, 3, 1.5, 2.5, 3.5)))
+    dump = open_recording(robot.dump({"/icub/cam/left": "--type video", "/skin:o": "--txTime"}), load_config())
+    pictures, readings = ([row[2] for row in dump.read([port])] for port in ("/icub/cam/left", "/skin:o"))
+    assert len(pictures) > 20
+    assert all((each.pixels == (0, 255, 0)).all(axis=2).sum() > 100 for each in pictures)
+    assert readings[-1].values.tolist() == [1.5, 2.5, 3.5]
+    assert readings[-1].stamp / 1e9 == pytest.approx(time.time(), abs=20)
+
+
+def test_an_older_microphone_is_read_and_an_unreadable_one_is_not_called_stopped(robot, lab, sender):
+    heard = lab.listen(*TOPICS["audio"])
+    robot.start("server")
+    robot.start("audio", *sender("/microphone/audio:o", SOUND_3_8))
+    robot.bridge()
+    lab.until(lambda: heard and lab.statuses("bridge"))
+    assert (heard[0].sample_rate, heard[0].channels, list(heard[0].samples)) == (8000, 2, [0.125, -0.125, 0.25, 0.5])
+    robot.kill("audio")
+    robot.start("audio", *sender("/microphone/audio:o", SOUND_3_9))
+    lab.until(lambda: "the versions of YARP differ" in lab.statuses("bridge")[-1].message)
+    assert "start_microphone" not in lab.statuses("bridge")[-1].message
 
 
 def test_full_rates_and_restarts(robot, lab):

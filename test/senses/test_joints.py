@@ -69,3 +69,32 @@ def test_a_missing_joint_is_named():
     found = gestures(postures(circle), names=["a", "elbow"])
     assert found.times == []
     assert "missing joint elbow: the topic has other, b, a" in found.stream.complaint()
+
+
+@pytest.mark.parametrize("low", [-np.pi, 0])
+def test_an_angle_that_wraps_gives_the_same_gesture(low):
+    """It rests on the seam, so that its noise alone crosses it."""
+    smooth = list(postures(lambda time: circle(time) + low, noise=0.001))
+    wrapped = [
+        Posture(each.stamp, {name: (value - low) % (2 * np.pi) + low for name, value in each.positions.items()})
+        for each in smooth
+    ]
+    found, clean = gestures(wrapped), gestures(smooth)
+    assert (found.times, found.stream.skipped) == (clean.times, 0)
+    assert found.features[0][:-3] == pytest.approx(clean.features[0][:-3], abs=1e-3)
+
+
+@pytest.mark.parametrize("noise", [0, 1e-5])
+def test_a_joint_that_slides_by_a_centimetre_makes_a_gesture(noise):
+    found = gestures(postures(lambda time: 0.3 + circle(time) / 40, noise=noise))
+    assert found.times == [pytest.approx((2.0, 3.5), abs=0.35)]
+
+
+@pytest.mark.parametrize("index", [100, 270])
+@pytest.mark.parametrize("value", [-1.0, 2 * np.pi + 3, 65535.0])
+def test_an_impossible_reading_is_left_out_and_counted(index, value):
+    samples, clean = list(postures(circle)), gestures(postures(circle))
+    samples[index].positions["b"] = value
+    found = gestures(samples)
+    assert found.features == [pytest.approx(clean.features[0], abs=0.05)]
+    assert "skipped 1 of 700 messages: a reading of b is impossible" in found.stream.complaint()

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from spoiling import ACROSS, lit, shifted
 from support import T0, correlation, sense_episodes
 
 from multimodal_perception.signals.samples import SECOND, Picture
@@ -23,10 +24,12 @@ def with_hand(image, colour=(140, 110, 100)):
     return cv2.line(image.copy(), (150, 130), (260, 260), colour, 55)
 
 
-def seen(*views, noise=0.0, mode="whiteboard", size=None):
+def seen(*views, noise=0.0, mode="whiteboard", size=None, spoil=None):
     """Each view lasts a second."""
     random = np.random.default_rng(0)
     frames = (cv2.resize(view, size) if size else view for view in views for _ in range(10))
+    if spoil:
+        frames = [spoil(frame, index / 10, random) for index, frame in enumerate(frames)]
     noisy = (random.normal(frame, noise).clip(0, 255).astype(np.uint8) if noise else frame for frame in frames)
     pictures = (Picture(T0 + index * SECOND // 10, frame) for index, frame in enumerate(noisy))
     return sense_episodes(pictures, kind="vision", mode=mode)
@@ -100,3 +103,22 @@ def test_a_white_hand_before_a_grey_wall_does_not_become_the_clear_view():
     room[170:] = 0.8 * room[170:]
     lesson = [inked(room, at=(40, 40)), room, with_hand(room, (195, 195, 195)), inked(room), room, inked(room)]
     assert [end - start < 2.5 for start, end in seen(room, *lesson).times] == [True] * 3
+
+
+UNSTEADY = {
+    "tremor": lambda frame, _, random: shifted(frame, *random.normal(0, 2, 2)),
+    "sway": lambda frame, time, _: shifted(frame, 5 * np.sin(3 * time), 4 * np.cos(2 * time)),
+    "flicker": lambda frame, _, random: lit(frame, random.uniform(0.8, 1)),
+    "a lamp to one side": lambda frame, time, _: lit(frame, 0.8 + 0.2 * ACROSS * np.sin(time)),
+}
+
+
+@pytest.mark.parametrize("fault", UNSTEADY)
+@pytest.mark.parametrize("mode", ["whiteboard", "frame"])
+def test_an_unsteady_camera_or_light_neither_hides_a_change_nor_makes_one(mode, fault):
+    room = cv2.rectangle(inked(board(), CORNER, (30, 30)), (14, 14), (306, 226), (40, 40, 40), 3)
+    thing = inked(room, at=(180, 100)) if mode == "whiteboard" else cv2.circle(room.copy(), (190, 130), 50, 200, -1)
+    views = [room] * 3 + [thing] * 3
+    found, clean = seen(*views, noise=2, mode=mode, spoil=UNSTEADY[fault]), seen(*views, mode=mode)
+    assert found.times == [pytest.approx(clean.times[0], abs=0.6)]
+    assert correlation(found.features[0], clean.features[0]) > 0.85
