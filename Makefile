@@ -44,7 +44,7 @@ test-browser: setup
 	"$(BIN)/pytest" -m browser
 
 test-install: setup
-	"$(BIN)/pytest" -m install
+	CONDA="$(CONDA)" "$(BIN)/pytest" -m install
 
 test-data: setup
 	DATA="$(DATA_FOLDER)" "$(BIN)/pytest" -m data

@@ -1,5 +1,6 @@
 """The package as users install it, from the committed tree and away from the checkout."""
 
+import json
 import os
 import subprocess
 import sys
@@ -45,10 +46,30 @@ def test_pip_installs_the_offline_commands_with_no_ros(clone, tmp_path):
         run(*pip, "uninstall", "--yes", "multimodal-perception", **here)
 
 
-def test_colcon_builds_nodes_that_run(clone, tmp_path):
+@pytest.mark.parametrize(("version", "present"), [("3.10", ["pandas==1.3.5"]), ("3.13", [])])
+def test_the_oldest_and_the_newest_python_run_a_lesson(clone, tmp_path, version, present):
+    """Ubuntu 22.04 has that pandas. PyTorch comes from conda-forge, since PyPI's brings gigabytes of CUDA."""
+    prefix, here = tmp_path / "env", {"env": NO_ROS, "cwd": tmp_path}
+    create = [os.environ["CONDA"], "create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge"]
+    run(*create, "--prefix", prefix, f"python={version}", "pip", "pytorch-cpu", **here)
+    locked = (ROOT / "requirements/lock.txt").read_text().splitlines()
+    (tmp_path / "lock.txt").write_text("\n".join(line for line in locked if not line.startswith("torch==")))
+    install = [prefix / "bin/pip", "--quiet", "install", "--no-compile"]
+    for package in present:
+        run(*install, "--no-deps", package, **here)
+    run(*install, "--constraint", "lock.txt", clone, **here)
+    command = {"command": prefix / "bin/multimodal-perception", **here}
+    cli("simulate", "bag", "--episodes", 5, **command)
+    assert cli("replay", "bag", "--out", "percepts.jsonl", "--save", "model", **command).stderr == ""
+    assert [len(each["observed"]) for each in json_lines(tmp_path / "percepts.jsonl")] == [3] * 5
+    assert json.loads(cli("evaluate", "percepts.jsonl", "bag", "--json", **command).stdout)["percepts"] == 5
+
+
+@pytest.mark.parametrize("options", [[], ["--symlink-install"]])
+def test_colcon_builds_nodes_that_run(clone, tmp_path, options):
     prefixes = {name: os.environ.get(name, sys.prefix) for name in ("AMENT_PREFIX_PATH", "CMAKE_PREFIX_PATH")}
     environment = os.environ | prefixes | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
-    run("colcon", "build", "--cmake-args", "-DBUILD_TESTING=OFF", cwd=tmp_path, env=environment)
+    run("colcon", "build", *options, "--cmake-args", "-DBUILD_TESTING=OFF", cwd=tmp_path, env=environment)
     installed = tmp_path / "install/multimodal_perception"
     assert (installed / "share/multimodal_perception/launch/simulation.launch.py").is_file()
     script = f"""
