@@ -11,7 +11,9 @@ from multimodal_perception.settings import VisionSettings
 from multimodal_perception.signals.samples import SECOND, Array, Picture, nanoseconds
 
 WORKING_SIDE = 320
-_GOES_ON = nanoseconds(0.12)  # For this long after a true change, a difference is not looked into, which saves time.
+# For this long after a true change, a difference is not looked into, which saves time.
+_GOES_ON, _GOES_ON_STEADY = nanoseconds(0.12), 2 * SECOND
+_STEADY = 30 * SECOND  # A view is steady once it has not wavered at rest for this long.
 _DRIFT = 2 * SECOND  # A view at rest is taken anew this often, so that the camera and the light may drift any distance.
 SNAPSHOT = SECOND  # A frame that comes this long after the last is a snapshot, and is looked at as it is.
 _LINGER = nanoseconds(0.6)  # A pen that moves slowly looks like a tremor, but not for this long.
@@ -26,6 +28,7 @@ class _SceneTracker(Tracker):
         self._settings = settings
         self._anchor: Thumbnail | None = None
         self._anchored = self._still_since = self._confirmed = 0
+        self._excused = self._wavered = 0  # When the camera or the light last explained a difference, and one at rest.
         self._changing_since: int | None = None
         self._first_look = True
 
@@ -51,11 +54,13 @@ class _SceneTracker(Tracker):
             raise BadMessage(f"an image region of {right - left}x{bottom - top} pixels is too small to look at")
         image = shrunk(image, max(image.shape) / WORKING_SIDE)
         thumbnail, snapshot = Thumbnail(image), self._anchor is not None and picture.stamp - self.now >= SNAPSHOT
-        self.now = picture.stamp
+        self.now, self._wavered, excused = picture.stamp, self._wavered or picture.stamp, self._excused
         if self._anchor is None or self._has_changed(self._anchor, thumbnail):
             self._first_look, self._still_since = self._anchor is None, self.now
             if self._changing_since is None:
                 self._changing_since = self.now
+        elif excused > self._still_since + _LINGER:
+            self._wavered = excused  # No change came before or after, so it was no slow pen, nor a hand at the rim.
         rests = snapshot or self.now - self._still_since >= 0.95 * nanoseconds(self._settings.settle)
         rests = rests and self._changing_since is not None
         if self._still_since == self.now or rests or self.now - self._anchored > _DRIFT:
@@ -65,11 +70,14 @@ class _SceneTracker(Tracker):
     def _has_changed(self, anchor: Thumbnail, thumbnail: Thumbnail) -> bool:
         if anchor.matches(thumbnail):
             return False
-        if self.now - self._confirmed > _GOES_ON:
-            if anchor.resembles(thumbnail):
-                return False
+        at_rest, is_steady = self._changing_since is None, self.now - self._wavered > _STEADY
+        if not at_rest and self.now - self._confirmed <= (_GOES_ON_STEADY if is_steady else _GOES_ON):
+            return True
+        if not anchor.resembles(thumbnail):
             self._confirmed = self.now
-        return True
+            return True
+        self._excused = self.now
+        return False
 
     def _settle(self, happened: bool) -> None:
         """End the change. What has been there since the first frame did not happen."""
@@ -128,5 +136,7 @@ class InkTracker(_SceneTracker):
         view = self._board.view(image)
         if self._board.is_covered(view) and not scenery:
             self._covered_since = self._still_since
-        elif scenery or snapshot or self.now - self._still_since >= _LINGER or not self._board.is_disturbed(view):
+            return
+        in_doubt = self._excused > self._still_since > self.now - _LINGER and not (scenery or snapshot)
+        if not (in_doubt and self._board.is_disturbed(view)):
             self._settle(happened=self._board.read(view))
