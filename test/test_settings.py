@@ -5,7 +5,7 @@ import pytest
 from support import ROOT
 
 from multimodal_perception.errors import UserError
-from multimodal_perception.settings import load_config, override
+from multimodal_perception.settings import load_config, override, read_parameters
 from multimodal_perception.settings.loading import PRESETS
 
 
@@ -42,6 +42,29 @@ def test_a_file_changes_a_preset_or_lists_its_own_senses(tmp_path):
 def test_a_bad_file_names_the_cause(tmp_path, text, cause):
     with pytest.raises(UserError, match=cause):
         written(tmp_path, text)
+
+
+def test_a_parameter_file_gives_the_settings_of_our_nodes_only(tmp_path):
+    (tmp_path / "parameters.yaml").write_text("""
+robot:
+  binding: {ros__parameters: {activate: false, episodes: {gap: 2.0}}}
+  camera: {ros__parameters: {seed: 5}}
+/other/binding: {ros__parameters: {binder: gwr}}
+/**: {ros__parameters: {episodes.gap: 1.0, episodes.longest: 20.0}}
+""")
+    values = read_parameters(tmp_path / "parameters.yaml", "/robot", ["binding"])
+    assert values == {"episodes.gap": 2, "episodes.longest": 20}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [(None, "there is no parameter file"), ("episodes: {gap: 2}", "has no ros__parameters"), ("a: [", "not valid YAML")],
+)
+def test_a_parameter_file_that_would_change_nothing_is_an_error(tmp_path, text, cause):
+    if text:
+        (tmp_path / "parameters.yaml").write_text(text)
+    with pytest.raises(UserError, match=cause):
+        read_parameters(tmp_path / "parameters.yaml", "", ["binding"])
 
 
 def test_the_reference_page_is_current():
