@@ -5,7 +5,7 @@ import pytest
 from support import ROOT
 
 from multimodal_perception.errors import UserError
-from multimodal_perception.settings import load_config, override, read_parameters
+from multimodal_perception.settings import check_compatible, load_config, override, read_parameters
 from multimodal_perception.settings.loading import PRESETS
 
 
@@ -65,6 +65,13 @@ def test_a_parameter_file_that_would_change_nothing_is_an_error(tmp_path, text, 
         (tmp_path / "parameters.yaml").write_text(text)
     with pytest.raises(UserError, match=cause):
         read_parameters(tmp_path / "parameters.yaml", "", ["binding"])
+
+
+def test_a_gwr_model_refuses_its_senses_in_another_order():
+    """A dump of parameters sorts them."""
+    saved = override(load_config(), {"binder": "gwr"})
+    with pytest.raises(UserError, match="in the order joints, vision, audio"):
+        check_compatible(saved, saved.model_copy(update={"senses": dict(sorted(saved.senses.items()))}), "model")
 
 
 def test_the_reference_page_is_current():

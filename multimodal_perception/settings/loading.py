@@ -65,6 +65,8 @@ def check_compatible(saved: Config, config: Config, origin: str) -> None:
     for name in before | now:
         if not name.startswith(idle) and before.get(name) != now.get(name):
             raise UserError(f"{origin} was learned with {name} = {before.get(name)}, but it is now {now.get(name)}")
+    if saved.binder == "gwr" and list(saved.senses) != list(config.senses):  # Its neurons join them end to end.
+        raise UserError(f"{origin} was learned with the senses in the order {', '.join(saved.senses)}; list them so")
 
 
 def facts(field: FieldInfo) -> Any:

@@ -37,12 +37,15 @@ def test_a_restless_sense_is_named_on_diagnostics(lab):
 def test_check_lists_the_topics_and_advises_reliable_delivery_for_lost_frames(lab):
     camera = lab.node.create_publisher(ros_type(IMAGE), "camera/image_raw", qos_profile_sensor_data)
     lab.node.create_publisher(ros_type("std_msgs/msg/String"), "chatter", 1)
-    pixels = np.tile(np.arange(240, dtype=np.uint8)[:, None, None], (1, 320, 3))
+    pixels = np.tile(np.arange(240, dtype=np.uint8)[:, None, None], (2, 640, 3))
     command = [COMMAND, "check", "--namespace", "robot", "--seconds", "5", "--json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as check:
         lab.until(camera.get_subscription_count)
-        for tick in range(1000):  # Far faster than they can be taken.
-            camera.publish(to_message(build, Picture(0, pixels), SECOND + tick * SECOND // 30))
+        frame = to_message(build, Picture(0, pixels), 0)
+        for _ in range(20):
+            for _ in range(50):  # A burst that is longer than the queue.
+                camera.publish(frame)
+            time.sleep(0.05)
         said = json.loads(check.communicate(timeout=60)[0])
     assert said["topics"]["/robot/chatter"] == "std_msgs/msg/String"
     assert "set its publisher's reliability to reliable" in " ".join(said["streams"][1]["faults"])

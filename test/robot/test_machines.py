@@ -16,6 +16,7 @@ import pytest
 from lab import SENSES
 from support import COMMAND, ROOT, running
 
+from multimodal_perception.graph import confinement
 from multimodal_perception.models import load_model, save_model
 
 pytestmark = pytest.mark.robot
@@ -134,3 +135,17 @@ def test_a_full_disk_leaves_the_old_model(tmp_path, version):
     assert (result.returncode, result.stdout) == (0, "model\n")
     (line,) = result.stderr.splitlines()
     assert (line.startswith("error: "), "No space left on device" in line) == (True, True)
+
+
+@pytest.mark.parametrize("discovery", ["SUBNET"])
+def test_a_simulation_stays_on_its_machine_where_the_discovery_range_is_ignored(workstation, lab):
+    """As on Humble."""
+    _, there = workstation
+    free = {"FASTDDS_BUILTIN_TRANSPORTS": "UDPv4"}
+    confined = free | confinement(int(os.environ["ROS_DOMAIN_ID"])) | {"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET"}
+    with (
+        running(*there, *node("sense", "confined", "robot", "sense:=joints"), **confined) as simulation,
+        running(*there, *node("sense", "free", "robot", "sense:=joints"), **free),
+    ):
+        lab.until(lambda: len(lab.statuses("free")) > 3)
+        assert (lab.statuses("confined"), simulation.poll()) == ([], None)
