@@ -58,7 +58,11 @@ robot:
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [(None, "there is no parameter file"), ("episodes: {gap: 2}", "has no ros__parameters"), ("a: [", "not valid YAML")],
+    [
+        (None, "there is no parameter file"),
+        ("episodes: {gap: 2}", "has no ros__parameters"),
+        ("a: [", "not valid YAML"),
+    ],
 )
 def test_a_parameter_file_that_would_change_nothing_is_an_error(tmp_path, text, cause):
     if text:

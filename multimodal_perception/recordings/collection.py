@@ -69,7 +69,7 @@ class Collection:
         if not files:
             return None
         why = f"not in {self._table.name}" if self._table else "copies in another format"
-        return f"{len(files)} files were left out, being {why}, or for no sense here: {self._listed(files)}"
+        return f"files were left out, being {why}, or for no sense here: {self._listed(files)}"
 
     def unpaired(self, config: Config) -> dict[str, str]:
         """For each sense that some names lack, a line on the files that bear them. A table's gaps are meant."""
@@ -80,7 +80,7 @@ class Collection:
             if any(name in files for files in episodes)
         }
         return {
-            name: f"{len(files)} files are unpaired, with none of their name for this sense: {self._listed(files)}"
+            name: f"files are unpaired, with none of their name for this sense: {self._listed(files)}"
             for name, files in lacking.items()
             if files
         }
