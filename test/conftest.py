@@ -84,9 +84,11 @@ def lab(tmp_path, monkeypatch, discovery):
         if discovery != "LOCALHOST":
             monkeypatch.delenv("ROS_LOCALHOST_ONLY")
         rclpy.init()
+        lab = Lab(folder)
         try:
-            yield Lab(folder)
+            yield lab
         finally:
+            lab.node.destroy_node()  # A failed test would keep it, and its publishers, in the next one's domain.
             rclpy.shutdown()
 
 
