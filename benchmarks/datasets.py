@@ -127,7 +127,7 @@ def _stroke_features(data: Path, part: str, label: str, index: int) -> tuple[Arr
     image = np.full((120, 120, 3), 220, np.uint8)
     lines = [np.round(16 * ((stroke - middle) / size * (70, -70) + 60)).astype(np.int32) for stroke in glyph]
     board = Whiteboard(CONFIG.senses["vision"])
-    board.read(cv2.polylines(image, lines, False, (20, 20, 20), 4, cv2.LINE_AA, 4))
+    board.read(board.view(cv2.polylines(image, lines, False, (20, 20, 20), 4, cv2.LINE_AA, 4)))
     return motion, board.drawing.ravel()
 
 

@@ -156,3 +156,12 @@ def test_a_continuum_is_reconstructed_better_than_by_neighbours_or_a_line():
     guesses = [peer.fit(seen[:200], angles[:200]).predict(seen[200:]) for peer in (KNeighborsRegressor(10), RidgeCV())]
     ours = np.array([binder.reconstruct({"a": x})["b"] for x in seen[200:]])
     assert np.square(ours - angles[200:]).mean() < min(np.square(each - angles[200:]).mean() for each in guesses)
+
+
+def test_a_minor_aspect_far_out_of_its_range_does_not_hide_a_known_thing():
+    world, aspects = World(4), np.repeat([0, 1], [12, 1])
+    binder = ConceptBinder({"a": Modality(13, aspects=aspects), "b": Modality(20)}, ConceptSettings(), 0)
+    things, labels = world.things(80)
+    after([{"a": np.append(each["a"], world.random.normal()), "b": each["b"]} for each in things], binder)
+    assert adjusted_rand_score(labels, classes(binder, [{"a": np.append(each["a"], 1000)} for each in things])) > 0.95
+    assert set(classes(binder, [{"a": np.append(each["a"] + 1000, 0)} for each in things])) == {UNKNOWN}

@@ -1,6 +1,7 @@
 """The concept binder: recognise each episode, and regroup the neighbourhood of one that fits nowhere."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from statistics import fmean
 
 import numpy as np
@@ -12,7 +13,7 @@ from multimodal_perception.binders.concept.grouping import regroup
 from multimodal_perception.binders.concept.memory import TAUGHT, Memory
 from multimodal_perception.binders.concept.metric import Witnesses, find_witnesses, fit_weights, sample
 from multimodal_perception.binders.concept.recognition import Match, match
-from multimodal_perception.binders.concept.reconstruction import expect
+from multimodal_perception.binders.concept.reconstruction import infer
 from multimodal_perception.binders.contract import UNKNOWN, Belief, Binder, Change, Modality, Observation, Teachable
 from multimodal_perception.binders.evidence import disagreement
 from multimodal_perception.errors import UserError
@@ -22,7 +23,6 @@ from multimodal_perception.states import State, nested, under
 
 MAX_TAUGHT = 20_000
 _SECOND_LOOK = 10  # Episodes between two looks at a small concept.
-_CUES = 100  # The episodes that a reconstruction is drawn from.
 
 
 class ConceptBinder(Binder, Teachable):
@@ -113,30 +113,17 @@ class ConceptBinder(Binder, Teachable):
         return self._locate(self._describe(self._checked(observation)), class_id)
 
     def reconstruct(self, observation: Observation) -> Observation:
-        """From the episodes of its concept; or from the nearest of any, if those predict better or it has none."""
         observation, memory = self._checked(observation), self._memory
         distances = self._distances(self._describe(observation))
         found = match(memory, distances)
-        label = found.class_id if found and found.is_recognised else None
+        is_own = memory.labels == found.class_id if found and found.is_recognised else np.zeros(len(memory), bool)
         # An episode that lacks one of the given senses counts as unrelated in it, and so comes last.
         order = np.argsort(np.sum([np.minimum(each[:, 0], 1e6) for each in distances.values()], axis=0), kind="stable")
-        given, cues = self._cues(observation, observation), dict[int, dict[str, Array]]()
-
-        def expected(name: str, rows: list[int]) -> tuple[Array, Array]:
-            cues.update({at: self._cues(memory.features[at], observation) for at in rows if at not in cues})
-            return expect(np.stack([memory.features[at][name] for at in rows]), [cues[at] for at in rows], given)
-
-        result = {}
+        cues = cache(lambda row: self._cues(memory.features[row], observation))
+        given, result = self._cues(observation, observation), {}
         for name in self.modalities:
-            holders = [at for at in order.tolist() if name in memory.features[at]]
-            own, near = [at for at in holders if memory.labels[at] == label][:_CUES], holders[:_CUES]
-            if own:
-                result[name], own_errors = expected(name, own)
-            if near and not (own and len(self._witnesses.groups) > 1 and len(own) >= tuning.SETTLED):
-                guess, errors = expected(name, near)
-                shared = [at for at in own if at in near]
-                if not own or sum(errors[near.index(at)] - own_errors[own.index(at)] for at in shared) < 0:
-                    result[name] = guess
+            if holders := {at: memory.features[at][name] for at in order.tolist() if name in memory.features[at]}:
+                result[name] = infer(holders, is_own, cues, given)
         return result
 
     def imagine(self, class_id: int, parameters: Sequence[float] = ()) -> Observation:

@@ -52,14 +52,20 @@ def is_false(graph: Graph, sides: Array, found: Margin, luck: float) -> bool:
 
 
 def is_wide(graph: Graph, one: Array, other: Array) -> bool:
-    """Whether every sense finds two sets as far apart as unrelated things, and one of them much tighter than that.
+    """Whether two sets are too far apart to be one thing, however unstable their boundary is.
 
-    A mixture's boundary with anything is unstable. Without this, it would swallow its neighbours one by one.
+    A mixture's boundary with anything is unstable. Without this, it would swallow its neighbours one by one. Two
+    witnesses must both find them far apart; but twins see the same things, so one of them is enough.
     """
-    spreads = [
-        (each.spread(one, other), min(each.spread(one, one), each.spread(other, other))) for each in graph.senses
-    ]
-    return not any(between < max(tuning.TIGHT, 1.3 * within) for between, within in spreads)
+    far = []
+    for sense in graph.senses:
+        if not np.isnan(between := sense.spread(one, other)):
+            within = np.fmin(sense.spread(one, one), sense.spread(other, other))
+            if len(graph.witnesses) > 1:
+                far.append(between > np.fmax(tuning.TIGHT, tuning.WIDE * within))  # Unrelated episodes are 1 apart.
+            else:
+                far.append(between > tuning.WIDE_FOR_TWINS * within)
+    return all(far) if len(graph.witnesses) > 1 else any(far)
 
 
 def best_split(graph: Graph) -> Array | None:

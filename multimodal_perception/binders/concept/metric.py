@@ -13,7 +13,7 @@ from multimodal_perception.binders.contract import UNKNOWN
 from multimodal_perception.signals.samples import Array
 
 _SAMPLE = 160
-_NEAREST = 6
+_NEAREST = 12
 _TESTABLE = 60  # With fewer episodes, no sense can be shown to be noise.
 
 

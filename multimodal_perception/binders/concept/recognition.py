@@ -99,6 +99,7 @@ def match(memory: Memory, distances: Mapping[str, Array]) -> Match | None:
     known = expit(tuning.KNOWN_ODDS + sum(evidence)) * min(best / tuning.FIRST_SCORE, 1)  # Noise knows nothing.
     # The more senses there are, the likelier it is that one fits by chance.
     is_recognised = bool(fits) and max(against_pool) > 1 - (1 - tuning.ENOUGH) / len(fits) ** tuning.CHANCE_FIT
+    is_recognised |= sum(each > tuning.AGREED for each in against_pool) > 1
     novelty = expit(-4 * np.mean(fits or [-1]))
     return Match(class_id, float(probabilities.max()), float(known), float(novelty), support, is_recognised, opinions)
 

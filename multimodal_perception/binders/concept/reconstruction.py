@@ -1,6 +1,6 @@
 """What the given senses lead one to expect of another, by Gaussian process regression on remembered episodes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
@@ -8,9 +8,27 @@ from multimodal_perception.binders.concept.regression import TINY, squared_dista
 from multimodal_perception.signals.samples import Array
 
 _WIDTHS, _RIDGES = (2.5, 10.0), np.logspace(-5, 1, 13)
+_NEAREST = 100  # The episodes that a reconstruction is drawn from.
+Cues = Mapping[str, Array]
 
 
-def expect(targets: Array, cues: Sequence[Mapping[str, Array]], given: Mapping[str, Array]) -> tuple[Array, Array]:
+def infer(targets: Mapping[int, Array], is_own: Array, cues: Callable[[int], Cues], given: Cues) -> Array:
+    """From the episodes of its concept; or from the nearest of any, if it has none or the data is a continuum.
+
+    `targets` holds the wanted sense's features by row of the memory, the nearest first.
+    """
+    near, own = list(targets)[:_NEAREST], [row for row in targets if is_own[row]][:_NEAREST]
+    guess, errors = expect(np.stack([targets[row] for row in near]), [cues(row) for row in near], given)
+    if not own or own == near:
+        return guess
+    own_guess, own_errors = expect(values := np.stack([targets[row] for row in own]), [cues(row) for row in own], given)
+    # A concept's own errors flatter it, since the wanted sense helped to choose its episodes. So the nearest are also
+    # taken if they explain most of the variance within it.
+    errors, own_errors = errors[np.isin(near, own)], own_errors[np.isin(own, near)]
+    return guess if errors.sum() < max(own_errors.sum(), values.var(axis=0).sum() / 2 * len(errors)) else own_guess
+
+
+def expect(targets: Array, cues: Sequence[Cues], given: Cues) -> tuple[Array, Array]:
     """The prediction for `given`, and each episode's leave-one-out squared error.
 
     `targets` is (episodes, size), and `cues` holds what each episode has of the given senses. The kernel's width and

@@ -8,6 +8,7 @@ FIRST_SCORE = 0.4  # The score that a concept of one episode is expected to give
 # Support is a score over the concept's usual score: about 1 for its episodes, and 0 for unrelated ones.
 STAY = 0.3  # A member needs this much from each of two witnesses.
 ENOUGH = 0.4  # With less, a lone sense says "unknown".
+AGREED = 0.55  # This much from two senses is enough to recognise an episode.
 JOIN = 0.7  # A newcomer needs this much on average. An episode is new if two witnesses give every concept less.
 FULL = 0.8  # A group that gets this much from every witness is part of the concept, with no further test.
 CHANCE_FIT = 0.75  # Of n senses, one must give 1 - (1 - ENOUGH) / n to this power.
@@ -37,10 +38,11 @@ UNRELATED, MIXED, DEPENDENT = 2.0, 3.0, 4.5
 # Boundaries (boundaries.py).
 STABLE, STABLE_FOR_TWINS = 0.45, 0.91  # The correlation that a boundary must keep as the senses teach it in turn.
 LUCK = 1.6  # The standard errors by which a new boundary must exceed that.
+WIDE, WIDE_FOR_TWINS = 1.3, 3.0  # Two sets are far apart at this many times the inner distance of the tighter.
 PLAIN_MARGIN = 0.6  # The further margin that a boundary needs when the senses, over both sides, seem independent.
 
 # Senses (metric.py).
-TWINS, MORE_ALIKE = 0.3, 0.25  # Twins correlate this much within concepts, or this much more than another pair.
+TWINS, MORE_ALIKE = 0.45, 0.25  # Twins correlate this much within concepts, or this much more than another pair.
 
 # Memory (memory.py).
 REPEAT = 0.08  # An episode this near a remembered one, as a share of the usual distance, is a repeat.

@@ -13,12 +13,11 @@ _POSTURES = 4
 
 
 def path_shape(path: Array) -> Array:
-    """The shape of a path of postures: mostly which way it runs where, and a little of its order and its place."""
+    """The shape of a path of postures: mostly which way it runs where, and a little of its order."""
     points = resample_evenly(
         path, np.linalg.norm(np.diff(path, axis=0, prepend=path[:1]), axis=1) ** 0.8, _MOTION_STEPS + 1
     )
-    place = points.mean(axis=0)
-    points = points - place
+    points = points - points.mean(axis=0)
     # The arm's kinematics shear a shape differently in each part of its workspace. Whitening undoes much of that.
     spread, axes = np.linalg.eigh(points.T @ points)
     points = points @ (axes / np.sqrt(spread + 0.1 * spread[-1] + TINY)) @ axes.T
@@ -29,7 +28,7 @@ def path_shape(path: Array) -> Array:
     over_place, over_heading = _waves(path.shape[1])
     shape = np.mean(np.exp(0.5j * (points[1:] + points[:-1]) @ over_place) * np.cos(headings @ over_heading), axis=0)
     order = np.append(points[::2], (headings[::2] + headings[1::2]) / 4)
-    return np.concatenate([unit(np.append(shape.real, shape.imag)), 0.3 * unit(order), 0.3 * place])
+    return np.append(unit(np.append(shape.real, shape.imag)), 0.3 * unit(order))
 
 
 def postures(path: Array) -> Array:
