@@ -54,7 +54,7 @@ class ConceptBinder(Binder, Teachable):
         gap = np.mean([each[:, 0] for each in distances.values()], axis=0).min(initial=np.inf)
         if memory.is_repeat(rows, gap):
             return []
-        found = match(memory, distances) if len(rows) > 1 else None
+        found = match(memory, self._witnesses, distances) if len(rows) > 1 else None
         before, random = np.append(memory.labels, UNKNOWN), self._random()
         label = found.class_id if found and found.class_id in self._store.settled and self._is_sure(found) else UNKNOWN
         row = memory.add(observation, rows, label, gap)
@@ -76,7 +76,10 @@ class ConceptBinder(Binder, Teachable):
         distances = self._distances(rows)
         same = self._copies(observation, distances)
         if class_id == UNKNOWN:
-            places = (*memory.labels[same].tolist(), plainly(held_out(memory, distances, without=same)))
+            places = (
+                *memory.labels[same].tolist(),
+                plainly(held_out(memory, self._witnesses, distances, without=same)),
+            )
             free = [label for label in places if label != UNKNOWN and not store.is_vouched(label)]
             class_id = free[0] if free else store.new_id()
         before = memory.labels.copy()
@@ -98,7 +101,7 @@ class ConceptBinder(Binder, Teachable):
     def perceive(self, observation: Observation) -> Belief:
         observation, memory = self._checked(observation), self._memory
         rows = self._describe(observation)
-        if not (found := match(memory, distances := self._distances(rows))):
+        if not (found := match(memory, self._witnesses, distances := self._distances(rows))):
             return Belief()
         surprise, odd = disagreement(found.opinions if len(observation) > 1 else {})
         said = {int(memory.labels[at]) for at in self._copies(observation, distances) if memory.pins[at] == TAUGHT}
@@ -115,7 +118,7 @@ class ConceptBinder(Binder, Teachable):
     def reconstruct(self, observation: Observation) -> Observation:
         observation, memory = self._checked(observation), self._memory
         distances = self._distances(self._describe(observation))
-        found = match(memory, distances)
+        found = match(memory, self._witnesses, distances)
         is_own = memory.labels == found.class_id if found and found.is_recognised else np.zeros(len(memory), bool)
         # An episode that lacks one of the given senses counts as unrelated in it, and so comes last.
         order = np.argsort(np.sum([np.minimum(each[:, 0], 1e6) for each in distances.values()], axis=0), kind="stable")
@@ -170,7 +173,7 @@ class ConceptBinder(Binder, Teachable):
                 or self._witnesses.count(memory)[rows].max() < 2
             ):
                 self._regroup(random.choice(rows))
-        follow_name(memory, store, memory.seen // _SECOND_LOOK)
+        follow_name(memory, self._witnesses, store, memory.seen // _SECOND_LOOK)
 
     def _copies(self, observation: Observation, distances: Mapping[str, Array]) -> list[int]:
         """The remembered episodes with these very features."""

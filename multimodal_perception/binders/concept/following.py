@@ -8,15 +8,18 @@ from multimodal_perception.binders.concept import tuning
 from multimodal_perception.binders.concept.boundaries import FEWEST
 from multimodal_perception.binders.concept.concepts import Concepts
 from multimodal_perception.binders.concept.memory import FREE, TAUGHT, Memory
+from multimodal_perception.binders.concept.metric import Witnesses
 from multimodal_perception.binders.concept.recognition import Match, match
 from multimodal_perception.binders.contract import UNKNOWN
 from multimodal_perception.signals.samples import Array
 
 
-def held_out(memory: Memory, distances: Mapping[str, Array], without: Sequence[int] | Array) -> Match | None:
+def held_out(
+    memory: Memory, witnesses: Witnesses, distances: Mapping[str, Array], without: Sequence[int] | Array
+) -> Match | None:
     """An episode's match, with some remembered ones left out."""
     hidden = np.isin(np.arange(len(memory)), without)[:, None]
-    return match(memory, {name: np.where(hidden, np.inf, each) for name, each in distances.items()})
+    return match(memory, witnesses, {name: np.where(hidden, np.inf, each) for name, each in distances.items()})
 
 
 def plainly(found: Match | None) -> int:
@@ -26,14 +29,14 @@ def plainly(found: Match | None) -> int:
     return UNKNOWN
 
 
-def follow_name(memory: Memory, store: Concepts, turn: int) -> None:
+def follow_name(memory: Memory, witnesses: Witnesses, store: Concepts, turn: int) -> None:
     """Look at one such concept, each in its turn."""
     ids, counts = np.unique(memory.labels[memory.pins != FREE], return_counts=True)
     if not len(ids := ids[counts < tuning.SETTLED]):
         return
     rows = memory.members(label := int(ids[turn % len(ids)]))
     pinned = rows[memory.pins[rows] != FREE]
-    matches = [held_out(memory, memory.distances_from(row), pinned) for row in pinned]
+    matches = [held_out(memory, witnesses, memory.distances_from(row), pinned) for row in pinned]
     if len(rows) - len(pinned) < FEWEST:
         # It has not grown. Its kin may be going to a concept that has no name.
         homes, counts = np.unique([plainly(each) for each in matches], return_counts=True)

@@ -11,6 +11,7 @@ from scipy.special import expit, softmax
 
 from multimodal_perception.binders.concept import tuning
 from multimodal_perception.binders.concept.memory import Memory
+from multimodal_perception.binders.concept.metric import Witnesses
 from multimodal_perception.binders.concept.regression import TINY, precision, usual
 from multimodal_perception.binders.contract import UNKNOWN
 from multimodal_perception.binders.evidence import combine
@@ -75,14 +76,16 @@ def score(memory: Memory, name: str, to_variants: Array) -> Scores | None:
     return Scores(ids, scores, against_pool, usual_scores, excess, reliability)
 
 
-def match(memory: Memory, distances: Mapping[str, Array]) -> Match | None:
+def match(memory: Memory, witnesses: Witnesses, distances: Mapping[str, Array]) -> Match | None:
     """None until some concept has one of these senses."""
     senses = {name: found for name, each in distances.items() if (found := score(memory, name, each))}
     if not senses:
         return None
     ids = np.unique(np.concatenate([each.ids for each in senses.values()]))
     opinions = {name: _opinion(each, ids) for name, each in senses.items()}
-    probabilities = combine(opinions.values())
+    # Twins know more than one sense does, and less than two.
+    twins = {name: len(opinions.keys() & group) for group in witnesses.groups for name in group}
+    probabilities = combine(opinion ** (twins.get(name, 1) ** -0.5) for name, opinion in opinions.items())
     class_id, best = int(ids[probabilities.argmax()]), max(each.reliability for each in senses.values())
 
     support, against_pool, fits, evidence = {}, [], [], []
