@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from multimodal_perception.cli import checking, demo, inspection, live, offline, teaching, training
+from multimodal_perception.cli import checking, demo, inspection, lessons, live, offline, teaching, training
 from multimodal_perception.errors import UserError
 
 app = typer.Typer(
@@ -19,11 +19,11 @@ app = typer.Typer(
 )
 for command in (
     demo.demo,
-    offline.simulate,
+    lessons.simulate,
     offline.replay,
     live.run,
     checking.check,
-    offline.evaluate,
+    lessons.evaluate,
     inspection.report,
     inspection.imagine,
     teaching.concepts,

@@ -23,7 +23,7 @@ def demo(
     out: Annotated[Path, Option(metavar="DIR", help="Where the results go.")] = Path("out/demo"),
 ) -> None:
     """Watch real ROS 2 nodes discover ten digits from a simulated iCub."""
-    from multimodal_perception.cli.offline import show_scores
+    from multimodal_perception.cli.lessons import show_scores
     from multimodal_perception.cli.processes import require_ros
     from multimodal_perception.cli.terminal import console, describe, progress_bar
     from multimodal_perception.evaluation.scores import score
