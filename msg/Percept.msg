@@ -1,4 +1,4 @@
-# What the model made of one episode, before it learned from it.
+# What the model made of one thing in an episode, before it learned from it.
 
 # The stamp is the end of the episode.
 std_msgs/Header header
@@ -33,3 +33,16 @@ int32[] absorbed
 
 # The senses that the episode held.
 string[] observed
+
+# The number of the episode. Its percepts, one for each thing in it, come in a row with the most salient first.
+int32 episode
+
+# Where the thing was at the middle of the episode: left, top, right and bottom, as shares of the picture's width and
+# height from its top left corner [0, 1]. Empty if it was not seen.
+float32[] box
+
+# The start and end of its word on the inputs' time line [s]. Empty if it was not heard.
+float64[] heard
+
+# The broader concepts that hold too, such as the thing's kind or colour; class_id is the narrowest. Always empty so far.
+int32[] also

@@ -6,6 +6,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -16,8 +17,8 @@ from hypothesis import strategies as st
 from mcap.writer import CompressionType, Writer
 from rosbags import rosbag1
 from rosbags.rosbag2 import StoragePlugin
-from rosbags.typesys import Stores, get_typestore
-from support import cli, json_lines, outline, rewritten
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+from support import ROOT, cli, json_lines, outline, rewritten
 
 from multimodal_perception.errors import UserError
 from multimodal_perception.pipeline import cut_episodes
@@ -25,11 +26,13 @@ from multimodal_perception.recordings import Collection, open_recording
 from multimodal_perception.recordings.bag import Bag
 from multimodal_perception.recordings.deserialisers import deserialiser
 from multimodal_perception.recordings.media import read_media
+from multimodal_perception.recordings.percepts import Verdict, percept_writer, read_verdicts
 from multimodal_perception.recordings.storage import Channel
 from multimodal_perception.recordings.types import build, known_types
 from multimodal_perception.settings import JointsSettings, load_config
 from multimodal_perception.signals.encoding import JOINT_STATE, to_header
-from multimodal_perception.signals.samples import SECOND
+from multimodal_perception.signals.percept import PERCEPT, Percept
+from multimodal_perception.signals.samples import SECOND, Sound
 
 
 def messages(path):
@@ -37,8 +40,8 @@ def messages(path):
     return list(bag.read(bag.types))
 
 
-def write_mcap(path, rows, definitions=True, **options):
-    types, channels = known_types(), {}
+def write_mcap(path, rows, definitions=True, types=None, **options):
+    types, channels = types or known_types(), {}
     with path.open("wb") as file:
         writer = Writer(file, **options)
         writer.start()
@@ -289,3 +292,56 @@ def test_a_trajectory_is_read_as_people_save_it(tmp_path, text):
     (tmp_path / "motion.csv").write_text(text)
     motion = read_media(tmp_path / "motion.csv", JointsSettings(names=("a", "b")), 15)
     assert (motion.times.tolist(), motion.positions.tolist()) == ([0, 0.5], [[0.5, 1], [-0.25, 2]])
+
+
+PLAIN = Percept(1.5, 2.5, 3, "cup", 0.5, [0.25], 0.0, 0.0, ["vision"], "", [])
+PLACED = replace(PLAIN, episode=7, box=[0.0, 0.25, 0.5, 1.0], heard=[1.8e9 + 0.001, 1.8e9 + 0.4])
+
+
+@pytest.mark.parametrize("suffix", [".jsonl", ".csv", ".mcap"])
+def test_a_percepts_episode_box_and_word_are_read_back(tmp_path, suffix):
+    with percept_writer(path := tmp_path / f"out{suffix}") as write:
+        write(PLACED, dict)
+        write(PLAIN, dict)
+    assert read_verdicts(path) == [Verdict(1.5, 2.5, 3, 7, (*PLACED.box,), (*PLACED.heard,)), Verdict(1.5, 2.5, 3)]
+
+
+def test_an_episodes_reconstructions_are_written_once(tmp_path):
+    with percept_writer(tmp_path / "out.mcap") as write:
+        for percept in (PLACED, replace(PLACED, class_id=4), replace(PLACED, episode=8, end=4.0)):
+            write(percept, lambda: {"audio": Sound(0, np.zeros(9), 8000)})
+    assert Bag(tmp_path / "out.mcap").counts == {"/percept": 3, "/reconstruction/audio": 2}
+    assert Percept.from_message(messages(tmp_path / "out.mcap")[0][2]) == PLACED
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("old.jsonl", '{"start": 1.5, "end": 2.5, "class_id": 3, "confidence": 1, "novelty": 0}\n'),
+        ("old.csv", "start,end,class_id,confidence,novelty\n1.5,2.5,3,1,0\n"),
+    ],
+)
+def test_a_file_of_percepts_without_places_is_read_and_replaced(tmp_path, name, text):
+    (path := tmp_path / name).write_text(text)
+    assert read_verdicts(path) == [Verdict(1.5, 2.5, 3)]
+    with percept_writer(path) as write:
+        write(PLACED, dict)
+    assert read_verdicts(path)[0].episode == 7
+
+
+@pytest.mark.parametrize("definitions", [True, False])
+@pytest.mark.parametrize("sense", ["eye", "skin", "audio", "vision"])
+def test_a_bag_of_percepts_without_places_is_read(tmp_path, definitions, sense):
+    types = get_typestore(Stores.ROS2_JAZZY)
+    types.register(get_types_from_msg((ROOT / "msg/Percept.msg").read_text().partition("int32 episode")[0], PERCEPT))
+    values = vars(replace(PLAIN, observed=[sense]).to_message(build))
+    old = types.types[PERCEPT](**{name: values[name] for name, _ in types.fielddefs[PERCEPT][1]})
+    path = write_mcap(tmp_path / "old.mcap", [("/percept", SECOND, old)], definitions, types)
+    assert read_verdicts(path) == [Verdict(1.5, 2.5, 3)]
+
+
+@pytest.mark.parametrize("box", ["[0 1]", '"[0, 1]"', "0.5", '"[0, 0, 1, null]"'])
+def test_a_box_that_is_not_four_numbers_is_refused(tmp_path, box):
+    (tmp_path / "out.csv").write_text(f"start,end,class_id,box\n1,2,3,{box}\n")
+    with pytest.raises(UserError, match="line 2, box"):
+        read_verdicts(tmp_path / "out.csv")

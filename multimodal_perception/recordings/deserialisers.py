@@ -7,6 +7,7 @@ from functools import cache, partial
 from typing import Any, TypeAlias
 
 import numpy as np
+from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, get_types_from_idl, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
@@ -14,6 +15,7 @@ from multimodal_perception.errors import UserError
 from multimodal_perception.recordings.storage import Channel
 from multimodal_perception.recordings.types import known_types
 from multimodal_perception.signals.encoding import JOINT_STATE
+from multimodal_perception.signals.percept import PERCEPT
 
 Deserialise: TypeAlias = Callable[[Any], Any]
 
@@ -43,6 +45,8 @@ def deserialiser(channel: Channel) -> Deserialise:
         raise UserError(f"the recording has no definition of {channel.type}, the type of {channel.topic}")
     if channel.encoding == "ros1":
         return partial(store.deserialize_ros1, typename=channel.type)
+    if channel.type == PERCEPT and not channel.definition:
+        return _percept
     return _JointStates(store) if channel.type == JOINT_STATE else partial(store.deserialize_cdr, typename=channel.type)
 
 
@@ -57,6 +61,14 @@ def naoqi_types() -> Typestore:
     store = get_typestore(Stores.ROS2_JAZZY)
     store.register(get_types_from_msg(_AUDIO_BUFFER, "naoqi_bridge_msgs/msg/AudioBuffer"))
     return store
+
+
+def _percept(data: Any) -> Any:
+    """With no definition to say so, it may end before `episode` and the three lists. Zeros are their empty values."""
+    try:
+        return known_types().deserialize_cdr(data, PERCEPT)
+    except SerdeError:
+        return known_types().deserialize_cdr(bytes(data) + bytes(-len(data) % 4 + 4 * 4), PERCEPT)
 
 
 def _types_of(channel: Channel) -> Typestore:

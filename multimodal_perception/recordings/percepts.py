@@ -3,11 +3,12 @@
 import json
 import struct
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
 from mcap.exceptions import McapError
 from mcap.stream_reader import StreamReader
 from mcap.writer import Writer
@@ -23,9 +24,10 @@ from multimodal_perception.signals.samples import Rendering, nanoseconds
 
 Imagined: TypeAlias = Callable[[], Mapping[str, Rendering]]
 Write: TypeAlias = Callable[[Percept, Imagined], object]
-"""Only a file that can hold reconstructions asks for them."""
+"""Only a file that can hold reconstructions asks for them, with the first percept of each episode."""
 
 _LIBRARY = "multimodal_perception"
+_REQUIRED = ("start", "end", "class_id")
 
 
 class Verdict(NamedTuple):
@@ -34,6 +36,9 @@ class Verdict(NamedTuple):
     start: float
     end: float
     class_id: int
+    episode: int = 0
+    box: tuple[float, ...] = ()
+    heard: tuple[float, ...] = ()
 
 
 @contextmanager
@@ -53,7 +58,7 @@ def percept_writer(path: Path | None) -> Iterator[Write]:
 
 def read_verdicts(path: Path) -> list[Verdict]:
     if path.suffix.lower() == ".csv":
-        rows = list(read_table(path, Verdict._fields))
+        rows = list(read_table(path, _REQUIRED))
     elif path.suffix.lower() in (".jsonl", ".json"):
         rows = list(_json_rows(path))
     else:
@@ -62,8 +67,26 @@ def read_verdicts(path: Path) -> list[Verdict]:
         rows = [(str(path), vars(message)) for _, _, message in bag.read(topics)]
     if not rows:
         raise UserError(f"{path} holds no percepts")
-    values = ([number(row.get(key), f"{place}, {key}") for key in Verdict._fields] for place, row in rows)
-    return [Verdict(start, end, int(class_id)) for start, end, class_id in values]
+    return [_verdict(row, place) for place, row in rows]
+
+
+def _verdict(row: Mapping[str, Any], place: str) -> Verdict:
+    start, end, class_id = (number(row.get(key), f"{place}, {key}") for key in _REQUIRED)
+    episode = number(row.get("episode") or 0, f"{place}, episode")
+    box, heard = (_numbers(row.get(key), size, f"{place}, {key}") for key, size in [("box", 4), ("heard", 2)])
+    return Verdict(start, end, int(class_id), int(episode), box, heard)
+
+
+def _numbers(cell: Any, size: int, place: str) -> tuple[float, ...]:
+    """A list of `size` numbers or of none. A table holds it as JSON, and a message as an array."""
+    if isinstance(cell, str):
+        with suppress(ValueError):
+            cell = json.loads(cell or "[]")
+    if cell is None:
+        return ()
+    if not isinstance(cell, list | np.ndarray) or len(cell) not in (0, size):
+        raise UserError(f"{place}: {cell!r} is not a list of {size} numbers, or an empty one")
+    return tuple(number(each, place) for each in cell)
 
 
 def _json_rows(path: Path) -> Iterator[tuple[str, dict]]:
@@ -86,7 +109,7 @@ def _holds_percepts(path: Path) -> bool:
         keys = set(first.strip().split(",") if path.suffix.lower() == ".csv" else dict(json.loads(first)))
     except (McapError, struct.error, RecursionError, TypeError, ValueError):
         return False
-    return {*Verdict._fields, "confidence", "novelty"} <= keys <= ours
+    return {*_REQUIRED, "confidence", "novelty"} <= keys <= ours
 
 
 @contextmanager
@@ -111,6 +134,7 @@ def _mcap(path: Path) -> Iterator[Write]:
         writer = Writer(file)
         writer.start(profile="ros2", library=_LIBRARY)
         channels: dict[str, int] = {}
+        latest: tuple[int, float] | None = None
 
         def add(topic: str, message: Any, time: int) -> None:
             kind = message.__msgtype__
@@ -120,9 +144,12 @@ def _mcap(path: Path) -> Iterator[Write]:
             writer.add_message(channels[topic], time, bytes(types.serialize_cdr(message, kind)), time)
 
         def write(percept: Percept, imagined: Imagined) -> None:
+            nonlocal latest
             add("/percept", percept.to_message(build), time := nanoseconds(percept.end))
-            for name, rendering in imagined().items():
-                add(f"/reconstruction/{name}", to_message(build, rendering, time), time)
+            if (episode := (percept.episode, percept.end)) != latest:  # The next recording may repeat a number.
+                latest = episode
+                for name, rendering in imagined().items():
+                    add(f"/reconstruction/{name}", to_message(build, rendering, time), time)
 
         yield write
         writer.finish()

@@ -1,7 +1,7 @@
-"""The result of an episode."""
+"""The result for one thing in an episode."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,8 @@ from multimodal_perception.signals.samples import nanoseconds
 
 PERCEPT = "multimodal_perception/msg/Percept"
 UNKNOWN = -1
+
+_ARRAYS = {"parameters": np.float32, "absorbed": np.int32, "box": np.float32, "heard": np.float64, "also": np.int32}
 
 
 @dataclass(frozen=True)
@@ -29,18 +31,19 @@ class Percept:
     observed: list[str]
     odd_sense: str
     absorbed: list[int]
+    episode: int = 0
+    box: list[float] = field(default_factory=list)
+    heard: list[float] = field(default_factory=list)
+    also: list[int] = field(default_factory=list)
 
     def to_message(self, build: Builder) -> Any:
-        values = vars(self) | {
-            "parameters": np.array(self.parameters, np.float32),
-            "absorbed": np.array(self.absorbed, np.int32),
-        }
+        values = vars(self) | {name: np.array(getattr(self, name), kind) for name, kind in _ARRAYS.items()}
         return build(PERCEPT, header=to_header(build, nanoseconds(self.end)), **values)
 
     @classmethod
     def from_message(cls, message: Any) -> "Percept":
-        values = {field.name: getattr(message, field.name) for field in fields(cls)}
-        values |= {name: values[name].tolist() for name in ("parameters", "absorbed")}
+        values = {each.name: getattr(message, each.name) for each in fields(cls)}
+        values |= {name: values[name].tolist() for name in _ARRAYS}
         return cls(**values)
 
 
