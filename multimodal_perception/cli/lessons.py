@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Option
 
 from multimodal_perception.cli import options
+from multimodal_perception.errors import UserError
 
 if TYPE_CHECKING:
     from multimodal_perception.evaluation.scores import Scores
@@ -15,25 +16,59 @@ if TYPE_CHECKING:
 
 def simulate(
     out: Annotated[Path, Argument(help="A new folder for the bag and its labels.csv.")],
+    lesson: Annotated[Literal["whiteboard", "room"], Option(help="What is taught.")] = "whiteboard",
     episodes: options.Episodes = 300,
     seed: Annotated[int, Option(min=0, help="The seed of the lesson.")] = 0,
-    data: options.Data = None,
-    split: options.Split = "train",
-    shuffle_words: Annotated[bool, Option("--shuffle-words", help="Say random words, as a control.")] = False,
-    layout: Annotated[Literal["board", "droniou2015"], Option(help="Where and how large to write.")] = "board",
+    data: Annotated[Path | None, Option(metavar="DIR", help="Use the real data sets in this folder.")] = None,
+    split: Annotated[
+        Literal["train", "test"], Option(help="`test` has other writers, takes, objects, rooms and sentences.")
+    ] = "train",
+    shuffle_words: Annotated[
+        bool, Option("--shuffle-words", help="Whiteboard: say random words, as a control.")
+    ] = False,
+    layout: Annotated[
+        Literal["board", "droniou2015"] | None,
+        Option(help="Whiteboard: where and how large to write. [default: board]"),
+    ] = None,
+    speech: Annotated[
+        Literal["grid", "arabic"] | None, Option(help="Room, with --data: the sentences. [default: grid]")
+    ] = None,
+    staging: Annotated[
+        Literal["held", "still", "chatter", "unknown"] | None,
+        Option(help="Room: how things are shown. [default: held]"),
+    ] = None,
 ) -> None:
-    """Record a simulated iCub that writes and hears digits."""
+    """Record a simulated iCub that writes and hears digits, or that is shown things in a room."""
     from multimodal_perception.cli.terminal import console, progress_bar
-    from multimodal_perception.simulation.lesson import exercises
-    from multimodal_perception.simulation.recording import load_material, record
 
-    material = load_material(data, split)
+    of_room, of_whiteboard = {"speech": speech, "staging": staging}, {"shuffle-words": shuffle_words, "layout": layout}
+    for name, value in (of_whiteboard if lesson == "room" else of_room).items():
+        if value:
+            raise UserError(f"--{name} does not apply to --lesson {lesson}")
+    if speech and not data:
+        raise UserError("--speech needs --data; without it the voices are synthetic")
+
     with progress_bar() as bar:
         task = bar.add_task("Simulating", total=episodes)
-        record(
-            out, partial(exercises, material, episodes, seed, shuffle_words, layout), seed, partial(bar.advance, task)
-        )
-    console.print(f"Wrote {episodes} episodes with {material.origin} to {out}, and their labels to {out}/labels.csv")
+        advance = partial(bar.advance, task)
+        if lesson == "room":
+            from multimodal_perception.simulation.room import load_room_material, showings
+            from multimodal_perception.simulation.room.bag import record_room
+
+            room = load_room_material(data, split, speech or "grid")
+            plan = partial(showings, room, episodes, seed, staging or "held")
+            # A first pass counts the extra sentences, and finds damaged sound files before anything is written.
+            bar.update(task, total=(count := sum(1 for _ in plan())))
+            record_room(out, plan(), seed, advance)
+            written = f"{count} sentences with {room.origin}"
+        else:
+            from multimodal_perception.simulation.lesson import exercises
+            from multimodal_perception.simulation.recording import load_material, record
+
+            material = load_material(data, split)
+            record(out, partial(exercises, material, episodes, seed, shuffle_words, layout or "board"), seed, advance)
+            written = f"{episodes} episodes with {material.origin}"
+    console.print(f"Wrote {written} to {out}, and their labels to {out}/labels.csv")
 
 
 def evaluate(

@@ -1,0 +1,40 @@
+"""What a room lesson is made from."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+from multimodal_perception.signals.samples import Array
+from multimodal_perception.simulation.room.acoustics import measured_responses
+from multimodal_perception.simulation.room.photographs import groceries, real_rooms, real_things
+from multimodal_perception.simulation.room.speech import Speech, arabic_speech, grid_speech
+from multimodal_perception.simulation.room.splits import RoomSplit
+from multimodal_perception.simulation.room.sprites import Specimen
+
+Corpus: TypeAlias = Literal["grid", "arabic"]
+
+
+@dataclass(frozen=True)
+class RoomMaterial:
+    """`things` have names in `speech`, and `strangers` have none. Each of `rooms` gives an RGB picture."""
+
+    things: dict[str, list[Specimen]]
+    strangers: dict[str, list[Specimen]]
+    rooms: list[Callable[[], Array]]
+    speech: Speech
+    responses: list[Array]
+    origin: str
+
+
+def load_room_material(data: Path | None, split: RoomSplit = "train", speech: Corpus = "grid") -> RoomMaterial:
+    assert data
+    things = real_things(data, split)
+    return RoomMaterial(
+        things,
+        groceries(data, split),
+        real_rooms(data, split),
+        {"grid": grid_speech, "arabic": arabic_speech}[speech](data / speech, split, list(things)),
+        measured_responses(data / "binaural"),
+        f"photographed things and rooms, and {speech} speech ({split})",
+    )
