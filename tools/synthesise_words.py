@@ -2,12 +2,12 @@
 
 import io
 import subprocess
-from pathlib import Path
 
 import librosa
 import numpy as np
 import soundfile
 
+from multimodal_perception.simulation.room.voices import FILLERS, NOUNS, ROOM_VOICE_FOLDER
 from multimodal_perception.simulation.synthetic import VOICE_FOLDER, VOICE_RATE, WORDS
 
 # espeak-ng's voice, words a minute and pitch.
@@ -24,6 +24,8 @@ def say(word: str, voice: str, speed: int, pitch: int) -> np.ndarray:
     return librosa.util.fix_length(librosa.resample(samples, orig_sr=rate, target_sr=VOICE_RATE), size=VOICE_RATE)
 
 
-for voice in VOICES:
-    path = Path(VOICE_FOLDER, voice[0].replace("+", "-") + ".ogg")
-    soundfile.write(path, np.concatenate([say(word, *voice) for word in WORDS]), VOICE_RATE)
+for folder, words in ((VOICE_FOLDER, WORDS), (ROOM_VOICE_FOLDER, NOUNS + FILLERS)):
+    folder.mkdir(exist_ok=True)
+    for voice in VOICES:
+        path = folder / (voice[0].replace("+", "-") + ".ogg")
+        soundfile.write(path, np.concatenate([say(word, *voice) for word in words]), VOICE_RATE)

@@ -1,6 +1,7 @@
 """The commands that record a simulated lesson and score what was made of it."""
 
 import json
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -83,7 +84,7 @@ def evaluate(
 
     scores = score(read_verdicts(percepts), read_labels(labels))
     if as_json:
-        print(json.dumps(vars(scores)))
+        print(json.dumps(asdict(scores)))
     else:
         show_scores(scores)
 
@@ -91,8 +92,21 @@ def evaluate(
 def show_scores(scores: "Scores") -> None:
     from multimodal_perception.cli.terminal import console, show_confusion
 
-    show_confusion(scores.labels, scores.concepts, scores.confusion)
-    console.print(
-        f"{scores.episodes} labelled episodes, {scores.percepts} percepts, {scores.missed} missed, "
-        f"{scores.unknown} unknown\nARI {scores.ari:.3f}  NMI {scores.nmi:.3f}  matched accuracy {scores.accuracy:.3f}"
-    )
+    if scores.episodes:
+        show_confusion(scores.labels, scores.concepts, scores.confusion)
+        console.print(
+            f"{scores.episodes} labelled episodes, {scores.percepts} percepts, {scores.missed} missed, "
+            f"{scores.unknown} unknown\n"
+            f"ARI {scores.ari:.3f}  NMI {scores.nmi:.3f}  matched accuracy {scores.accuracy:.3f}"
+        )
+    else:
+        console.print("No sentence names a thing in view, so there is no ARI.")
+    if room := scores.room:
+        for share, meaning in [
+            (room.cut_as_one, f"of {room.sentences} sentences were cut as one episode"),
+            (room.boxes_right, "of the named things have a box with IoU over 0.5"),
+            (room.heard_on_word, "of what was heard lies on the true word"),
+            (room.heard_not_said, "of episodes have a thing heard that was not said"),
+        ]:
+            if share is not None:
+                console.print(f"{share:6.1%} {meaning}")

@@ -1,1 +1,1 @@
-"""A simulated iCub that is taught to write and hear digits. Nothing outside this package knows about digits."""
+"""A simulated iCub that is taught digits, or things in a room. Nothing outside this package knows the lessons."""

@@ -24,7 +24,8 @@ class Camera:
         # Each frame takes its noise from a random place in this, which is far quicker than drawing it anew.
         self._noise = self._random.normal(0, _NOISE, 8 * HEIGHT * WIDTH * 3).round().astype(np.int8)
         self._scene: Scene | None = None
-        self._backdrop = self._last_view = np.zeros((HEIGHT, WIDTH, 3), np.uint8)
+        self._backdrop: Array = np.zeros((HEIGHT, WIDTH, 3), np.uint8)
+        self._last_view = self._backdrop
 
     def film(self, showing: Showing) -> Iterator[Picture]:
         scene, reach, left_behind = showing.scene, showing.reach, self._last_view

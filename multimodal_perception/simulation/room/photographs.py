@@ -57,7 +57,7 @@ def _toy(folder: Path, split: RoomSplit) -> Specimen:
 
 def _is_whole(mask: Array) -> bool:
     left, top, width, height = cv2.boundingRect(mask.astype(np.uint8))
-    return min(left, top, mask.shape[1] - left - width, mask.shape[0] - top - height) > 1
+    return min(left, top, mask.shape[1] - left - width, mask.shape[0] - top - height) > 4
 
 
 def _masked(path: Path) -> Sprite:
@@ -65,13 +65,16 @@ def _masked(path: Path) -> Sprite:
 
 
 def _off_the_table(path: Path) -> Sprite:
-    """The toys' masks take in a rim of dark table, by which a toy could be found. Keep what is brighter than that."""
+    """The toys' masks take in a rim of dark table, by which a toy could be found. Keep what stands out from that."""
     pixels, mask = _read(path), _mask(path)
     around = cv2.dilate(mask.astype(np.uint8), np.ones((7, 7), np.uint8)).astype(bool) & ~mask
-    excess = (pixels[mask] - np.median(pixels[around], axis=0)).max(axis=1)
+    excess = pixels[mask] - np.median(pixels[around], axis=0)
+    contrast = np.ptp(excess, axis=1) + excess.max(axis=1).clip(0)  # In hue, and in brightness.
+    # Deep inside the mask, little contrast is needed: the toy's shaded side is nearly as dark as the table.
+    needed = np.where(cv2.distanceTransform(mask.astype(np.uint8), cv2.DIST_L2, 3)[mask] > 3, 0.13, 0.35)
     bright = np.zeros(mask.shape, np.uint8)
-    bright[mask] = excess >= min(0.35 * np.percentile(excess, 90), excess.max())
-    outlines, _ = cv2.findContours(bright, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    bright[mask] = contrast >= needed * np.percentile(contrast, 90)
+    outlines, _ = cv2.findContours(cv2.medianBlur(bright, 3), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     return cut_out(pixels, cv2.fillPoly(np.zeros_like(bright), [max(outlines, key=cv2.contourArea)], 1) > 0)
 
 

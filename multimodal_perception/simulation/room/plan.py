@@ -148,7 +148,7 @@ def _lying(run: list[_Cue], things: Sequence[str], staging: Staging, random: np.
     return [] if staging == "chatter" else others[: random.integers(3)]
 
 
-def _specimen(specimens: Sequence[Specimen], random: np.random.Generator) -> Specimen:
+def _specimen(specimens: list[Specimen], random: np.random.Generator) -> Specimen:
     return specimens[random.integers(len(specimens))]
 
 
@@ -166,7 +166,7 @@ def _scene(material: RoomMaterial, lying: list[Lying], random: np.random.Generat
 
 def _reach(
     thing: str,
-    specimens: Sequence[Specimen],
+    specimens: list[Specimen],
     place: tuple[Array, float],
     lying: list[Lying],
     duration: float,

@@ -100,7 +100,7 @@ def places(count: int, random: np.random.Generator) -> list[tuple[Array, float]]
     while True:
         widths = random.uniform(*_WIDTHS, count)
         half = widths[:, None] * (1, TALLEST) / 2 + 1
-        centres = random.uniform(half + PAN, SIZE - half - PAN, (500, count, 2))
+        centres: Array = random.uniform(half + PAN, SIZE - half - PAN, (500, count, 2))
         apart = (np.abs(centres[:, first] - centres[:, second]) > half[first] + half[second]).any(axis=2).all(axis=1)
         if apart.any():
             return list(zip(centres[apart.argmax()], widths.tolist(), strict=True))

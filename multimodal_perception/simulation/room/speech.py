@@ -20,6 +20,7 @@ from multimodal_perception.simulation.room.splits import RoomSplit, divide, requ
 RATE = 16_000
 
 _LETTERS = "abcdefghijklmnopqrstuvxyz"  # GRID has no W.
+_LONGEST_CLOSURE = 0.27  # Seconds of near silence inside a word, as in a doubled consonant.
 _FADE = np.linspace(0, 1, RATE // 200, dtype=np.float32)  # A cut with no fade would click.
 
 
@@ -63,7 +64,8 @@ def grid_speech(folder: Path, split: RoomSplit, things: Sequence[str]) -> Speech
     for place, row in read_table(folder / "words.csv", ("sentence", "word", "start", "end")):
         words[row["sentence"]][row["word"]] = number(row["start"], place), number(row["end"], place)
     mixed = np.random.default_rng(0).permutation(sorted(words)).tolist()
-    letters, pools = dict(zip(things, _LETTERS, strict=False)), defaultdict(list)
+    letters = dict(zip(things, _LETTERS, strict=False))
+    pools: dict[str, list[str]] = defaultdict(list)
     for index, letter in enumerate(_LETTERS):
         sentences = divide([name for name in mixed if letter in words[name]], split, folder, train_share=0.75)
         pools[things[index] if index < len(things) else ""] += sentences
@@ -93,7 +95,7 @@ def arabic_speech(folder: Path, split: RoomSplit, things: Sequence[str]) -> Spee
     return spliced_speech(divide(complete, split, folder), dict(zip(things, words[::2], strict=False)))
 
 
-def spliced_speech(voices: Sequence[Voice], names: dict[str, str]) -> Speech:
+def spliced_speech(voices: list[Voice], names: dict[str, str]) -> Speech:
     """Three to six words by one speaker. `names` gives each thing's word; the other words are fillers."""
     fillers = sorted(voices[0].keys() - names.values())
 
@@ -119,7 +121,7 @@ def trimmed(samples: Array) -> Array:
     floor = min(4 * np.percentile(power, 10), power.max() / 30)
     loud = np.flatnonzero(power >= max(power.max() / 500, floor))
     # A click or a breath that stands apart from the loudest stretch is not part of the word.
-    stretches = np.split(loud, np.flatnonzero(np.diff(loud) > RATE // 5) + 1)
+    stretches = np.split(loud, np.flatnonzero(np.diff(loud) > _LONGEST_CLOSURE * RATE) + 1)
     word = max(stretches, key=lambda stretch: power[stretch].sum())
     samples = _faded(samples[word[0] : word[-1] + 1])
     return samples / max(float(samples.std()), 1e-6)
