@@ -68,13 +68,13 @@ def is_wide(graph: Graph, one: Array, other: Array) -> bool:
     return all(far) if len(graph.witnesses) > 1 else any(far)
 
 
-def best_split(graph: Graph) -> Array | None:
+def best_split(graph: Graph, deviations: float) -> Array | None:
     """The clearest way to divide one concept's episodes, if there is a real one.
 
     A search finds some boundary that is half a voice and half a style. So the witnesses must first be seen to depend on
-    each other here, by a test that has no search in it.
+    each other here, by so many standard `deviations` of a test that has no search in it.
     """
-    if graph.dependence(np.ones(len(graph.joint), bool))[1] < tuning.MIXED:
+    if graph.dependence(np.ones(len(graph.joint), bool))[1] < deviations:
         return None
     best, lead = None, 0.0
     for side in _candidates(graph):

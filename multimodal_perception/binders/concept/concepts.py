@@ -98,7 +98,9 @@ class Concepts:
         if len(rows) < 2 * FEWEST or len(self.manifolds) >= self._settings.max_concepts:
             return False
         core = self._testable(rows, witnesses)
-        if (found := best_split(Graph(self._memory, witnesses, rows[core]))) is None:
+        # A split by chance would take a name from half of its things, so it must then be beyond doubt.
+        deviations = tuning.DEPENDENT if self.is_vouched(label) else tuning.MIXED
+        if (found := best_split(Graph(self._memory, witnesses, rows[core]), deviations)) is None:
             return False
         side = found if core.all() else extended(Graph(self._memory, witnesses, rows), core, found)
         pins = self._memory.pins[rows]
