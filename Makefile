@@ -7,9 +7,9 @@ ROS := $(or $(ROS_DISTRO),wheels)
 VERSION := $(shell $(PYTHON) -c 'import sysconfig; print(sysconfig.get_python_version())')
 PACKAGES := lib/python$(VERSION)/site-packages
 DATA_FOLDER = $(or $(DATA),$(error Name the folder of the real data: make $@ DATA=DIR))
-BENCH ?= pipeline concept open_world gated expectation search speed live
+BENCH ?= pipeline concept open_world room gated expectation search speed live
 
-.PHONY: setup yarp gazebo demo demo-gazebo test lint test-robot test-yarp test-gazebo test-machines test-browser test-faults
+.PHONY: setup yarp gazebo demo demo-room demo-gazebo test lint test-robot test-yarp test-gazebo test-machines test-browser test-faults
 .PHONY: test-install test-data bench docs lock clean
 
 setup: .venv/interfaces-$(ROS)
@@ -18,6 +18,9 @@ yarp gazebo: %: .venv/$(PACKAGES)/zz_%.pth
 
 demo-gazebo: gazebo
 	"$(BIN)/multimodal-perception" demo --source gazebo --episodes 120 --out out/demo-gazebo
+
+demo-room: setup
+	"$(BIN)/multimodal-perception" demo --lesson room --episodes 160 --out out/demo-room
 
 demo: setup
 	"$(BIN)/multimodal-perception" demo

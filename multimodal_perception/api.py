@@ -1,5 +1,6 @@
 """The Python API: the same pipeline, on NumPy arrays, with no ROS."""
 
+import logging
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,15 +9,16 @@ from typing import Any, NamedTuple
 from threadpoolctl import ThreadpoolController
 
 from multimodal_perception import pipeline
-from multimodal_perception.episodes import Episode
+from multimodal_perception.episodes import Episode, Segmenter
 from multimodal_perception.errors import BadMessage, UserError
 from multimodal_perception.models import Model, load_model, save_model
 from multimodal_perception.recordings import open_recording
-from multimodal_perception.senses.arrays import Signal, to_signal
+from multimodal_perception.senses.arrays import Signal, to_sample, to_signal
 from multimodal_perception.settings import DEFAULT_PRESET, load_config, override
-from multimodal_perception.signals.percept import Percept
+from multimodal_perception.signals.percept import Percept, located
 from multimodal_perception.signals.samples import SECOND, Rendering
 
+log = logging.getLogger(__name__)
 _POOLS = ThreadpoolController()
 
 
@@ -25,6 +27,14 @@ def _one_thread() -> Iterator[None]:
     """As in `replay` and the nodes: the same numbers on any machine, and no threads that spin when cores are busy."""
     with _POOLS.limit(limits=1):
         yield
+
+
+@contextmanager
+def _blaming(sense: str) -> Iterator[None]:
+    try:
+        yield
+    except BadMessage as error:
+        raise UserError(f"{sense}: {error}") from None
 
 
 class Concept(NamedTuple):
@@ -36,15 +46,17 @@ class Concept(NamedTuple):
 class Perception:
     """Signals are given by sense name, and any sense may be left out. docs/python.md lists their shapes."""
 
+    _episodes = 0
+    _segmenter: Segmenter | None = None
+
     def __init__(self, config: str | Path = DEFAULT_PRESET, settings: Mapping[str, Any] | None = None) -> None:
         """`config` is a preset or a YAML file. `settings` are changes by dotted name, such as {"binder": "gwr"}."""
         self._model = Model(override(load_config(config), settings or {}))
-        self._episodes = 0
 
     @classmethod
     def load(cls, path: str | Path, settings: Mapping[str, Any] | None = None) -> "Perception":
         loaded = cls.__new__(cls)
-        loaded._model, loaded._episodes = load_model(Path(path), lambda saved: override(saved, settings or {})), 0
+        loaded._model = load_model(Path(path), lambda saved: override(saved, settings or {}))
         return loaded
 
     def save(self, path: str | Path) -> None:
@@ -53,10 +65,7 @@ class Perception:
     @_one_thread()
     def learn(self, **signals: Signal) -> Percept:
         """Learn from one episode, and return what the model made of it beforehand."""
-        episode = self._episode(signals)
-        percept = self._model.perceive(episode)
-        self._model.learn(episode)
-        return percept
+        return self._bind([self._episode(signals)], learn=True)[0]
 
     @_one_thread()
     def teach(self, name: str, **signals: Signal) -> Percept:
@@ -68,13 +77,53 @@ class Perception:
         return self._model.perceive(self._episode(signals))
 
     @_one_thread()
+    def notice(self, **signals: Signal) -> list[Percept]:
+        """A percept for each thing that is there, the most salient first. `perceive` gives that one."""
+        return self._model.notice(self._episode(signals))
+
+    @_one_thread()
+    def feed(self, time: float, /, learn: bool = True, **signals: Signal) -> list[Percept]:
+        """Go on with a running stream: a frame, a chunk of sound or a reading for any senses, from `time` in seconds.
+
+        It returns the percepts of the episodes that have just ended.
+        """
+        self._check_senses(signals)
+        self._segmenter, episodes = self._segmenter or Segmenter(self._model.config), []
+        for name, signal in signals.items():
+            with _blaming(name):
+                sample = to_sample(signal, self._model.config.senses[name], time)
+            stream = self._segmenter.streams[name]
+            skipped = stream.skipped
+            episodes += self._segmenter.receive(name, sample, sample.stamp)
+            if stream.skipped > skipped:
+                log.warning("%s: %s", name, stream.complaint())
+        return self._bind(episodes, learn)
+
+    @_one_thread()
+    def flush(self, learn: bool = True) -> list[Percept]:
+        """The stream has ended: close the episode that was still going on."""
+        segmenter, self._segmenter = self._segmenter, None
+        return self._bind(segmenter.finish() if segmenter else [], learn)
+
+    @_one_thread()
+    def in_view(self) -> list[Percept]:
+        """What the stream's camera sees now, without waiting for an episode. It is empty until a frame has come."""
+        view = self._segmenter and self._segmenter.cutter.view()
+        return self._model.glance(view) if view else []
+
+    def locate(self, concept: int | str, /, **signals: Signal) -> Percept | None:
+        """A concept's percept, with its box, in a picture or else in the stream's view. None if it is not there."""
+        class_id = self._model.catalogue.find(concept)
+        return located(self.notice(**signals) if signals else self.in_view(), class_id)
+
+    @_one_thread()
     def reconstruct(self, **signals: Signal) -> dict[str, Rendering]:
         """Every sense that goes with the given ones. It is empty only until something has been learned."""
         return self._model.render(self._model.reconstruct(self._episode(signals)))
 
     @_one_thread()
     def replay(self, recording: str | Path, learn: bool = True, only: Sequence[str] = ()) -> list[Percept]:
-        """A percept for each episode of a bag, a YARP dump or a folder of files."""
+        """The percepts of a bag, a video, a YARP dump or a folder of files."""
         opened = open_recording(Path(recording), self._model.config)
         percepts = [percept for _, percept in pipeline.replay(opened, self._model, learn, list(only))]
         if learn:
@@ -110,15 +159,25 @@ class Perception:
 
         write_report(self._model, Path(path))
 
+    def _bind(self, episodes: list[Episode], learn: bool) -> list[Percept]:
+        percepts = []
+        for episode in episodes:
+            percepts += self._model.notice(episode)
+            if learn:
+                self._model.learn(episode)
+        return percepts
+
+    def _check_senses(self, signals: Mapping[str, Signal]) -> None:
+        if not signals or signals.keys() - self._model.senses.keys():
+            given = ", ".join(signals) or "none"
+            raise UserError(f"expected some of the senses {', '.join(self._model.senses)}, not {given}")
+
     def _episode(self, signals: Mapping[str, Signal]) -> Episode:
+        self._check_senses(signals)
         senses, features = self._model.senses, {}
-        if not signals or signals.keys() - senses.keys():
-            raise UserError(f"expected some of the senses {', '.join(senses)}, not {', '.join(signals) or 'none'}")
         for name in (name for name in senses if name in signals):
-            try:
+            with _blaming(name):
                 found = senses[name].whole(to_signal(signals[name], senses[name].settings))
-            except BadMessage as error:
-                raise UserError(f"{name}: {error}") from None
             if found is None:
                 raise UserError(f"{name}: it finds nothing there: no sound, no motion, or no ink on a board")
             features[name] = found

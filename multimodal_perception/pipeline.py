@@ -27,14 +27,14 @@ def replay(
     only: list[str] | None = None,
     advance: Callable[[float], object] = lambda share: None,
 ) -> Iterator[tuple[Episode, Percept]]:
-    """Each episode and its percept, before the model learns from it. `only` hides the other senses."""
+    """Each percept with its episode, before the model learns from it. `only` hides the other senses."""
     if unknown := set(only or ()) - model.senses.keys():
         raise UserError(f"there is no sense {', '.join(sorted(unknown))}; the senses are {', '.join(model.senses)}")
     shown: Container[str] = only or model.senses
     for episode in cut_episodes(recording, model.config, advance):
         if features := {name: value for name, value in episode.features.items() if name in shown}:
             episode = replace(episode, features=features)
-            yield episode, model.perceive(episode)
+            yield from ((episode, percept) for percept in model.notice(episode))
             if learn:
                 model.learn(episode)
 

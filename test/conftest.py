@@ -21,6 +21,8 @@ from multimodal_perception.recordings.bag import Bag
 from multimodal_perception.settings import load_config
 from multimodal_perception.simulation.lesson import exercises
 from multimodal_perception.simulation.recording import load_material, record
+from multimodal_perception.simulation.room import load_room_material, showings
+from multimodal_perception.simulation.room.bag import record_room
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
@@ -65,6 +67,34 @@ def taught(lesson, made_once):
             list(pipeline.replay(Bag(lesson(120)), model))
             save_model(model, path)
     return path
+
+
+@pytest.fixture(scope="session")
+def room_bag(made_once):
+    with made_once("room") as path:
+        if not path.exists():
+            record_room(path, showings(load_room_material(None), 5, 0), 0)
+    return path
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    """Real architectures with random weights, so that this needs no network."""
+    import torch
+    import transformers
+
+    folder = tmp_path_factory.mktemp("pretrained")
+    torch.manual_seed(0)
+    seeing = transformers.Dinov2Config(hidden_size=16, num_hidden_layers=1, num_attention_heads=2)
+    hearing = transformers.WhisperConfig(
+        d_model=12, encoder_layers=1, decoder_layers=1, encoder_ffn_dim=8, decoder_ffn_dim=8
+    )
+    for name, config in [("vision", seeing), ("audio", hearing)]:
+        model = transformers.AutoModel.from_config(config)
+        if name == "vision":  # Untrained, these would make a patch's place count for more than its looks.
+            model.embeddings.position_embeddings.data.zero_()
+        model.save_pretrained(folder / name)
+    return {f"senses.{name}.encoder": str(folder / name) for name in ("vision", "audio")}
 
 
 @pytest.fixture

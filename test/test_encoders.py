@@ -54,20 +54,6 @@ def test_encoders_are_trained_on_files_and_a_bag_and_then_bind_frames(lesson, tm
     assert "meaningless" in cli("train", "media", "--model", "model", "--save", "model", ok=False, cwd=tmp_path).stderr
 
 
-@pytest.fixture(scope="module")
-def tiny(tmp_path_factory):
-    """Real architectures with random weights, so that this needs no network."""
-    folder = tmp_path_factory.mktemp("pretrained")
-    torch.manual_seed(0)
-    seeing = transformers.Dinov2Config(hidden_size=16, num_hidden_layers=1, num_attention_heads=2)
-    hearing = transformers.WhisperConfig(
-        d_model=12, encoder_layers=1, decoder_layers=1, encoder_ffn_dim=8, decoder_ffn_dim=8
-    )
-    for name, config in [("vision", seeing), ("audio", hearing)]:
-        transformers.AutoModel.from_config(config).save_pretrained(folder / name)
-    return {f"senses.{name}.encoder": str(folder / name) for name in ("vision", "audio")}
-
-
 @pytest.mark.parametrize("binder", ["concept", "gated", "gwr"])
 def test_a_pretrained_encoder_serves_every_binder_and_decodes_by_exemplars(tiny, binder, tmp_path):
     small = {"binder": binder, "senses.vision.size": 28, "senses.audio.steps": 20, "gated.stages": [50, 50, 50]}

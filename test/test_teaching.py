@@ -176,7 +176,7 @@ def test_the_panel_draws_names_as_text(taught):
 
     def title(name):
         percept = Percept(0, 1, 0, name, 1, [], 0, 0, list(features), "", [])
-        return draw_panel(model.senses, percept, features, features)[:60].tobytes()
+        return draw_panel(model.senses, [percept], features, features)[:60].tobytes()
 
     assert len({title(name) for name in [*NAMES, "é字", "é", "2", "alert(1)", " "]}) == len(NAMES) + 5
 

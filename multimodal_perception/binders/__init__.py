@@ -8,6 +8,7 @@ from multimodal_perception.binders.contract import (
     Belief,
     Binder,
     Change,
+    Finding,
     Modality,
     Observation,
     Sequential,
@@ -21,6 +22,7 @@ __all__ = [
     "Belief",
     "Binder",
     "Change",
+    "Finding",
     "Modality",
     "Observation",
     "Sequential",
@@ -34,5 +36,7 @@ BINDERS = {"concept": "ConceptBinder", "gated": "GatedBinder", "gwr": "GwrBinder
 
 def build_binder(config: Config, modalities: Mapping[str, Modality]) -> Binder:
     kind = resolve_name(f"{__name__}.{config.binder}:{BINDERS[config.binder]}")
+    if config.binder == "concept" and any(each.axes for each in modalities.values()):
+        kind = resolve_name(f"{__name__}.concept.situations:SituatedBinder")
     training = [config.training] if config.binder == "gated" else []  # Only it can use a GPU.
     return kind(modalities, getattr(config, config.binder), config.seed, *training)

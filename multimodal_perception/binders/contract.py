@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from multimodal_perception.errors import UserError
+from multimodal_perception.signals.parts import Situation, foremost
 from multimodal_perception.signals.percept import UNKNOWN
 from multimodal_perception.signals.samples import Array
 from multimodal_perception.states import State
@@ -21,7 +22,8 @@ Observation: TypeAlias = Mapping[str, Array]
 class Modality:
     """All that a binder knows of a sense. senses/contract.py explains `describe`, `detail`, `variants` and `aspects`.
 
-    `echo` passes a code through the sense's decoder and encoder.
+    `echo` passes a code through the sense's decoder and encoder. `axes` are those of a part's place: 2 for a box, 1 for
+    a span of time, and 0 for a sense that has just one part.
     """
 
     size: int
@@ -31,6 +33,7 @@ class Modality:
     detail: Callable[[Array], Array | None] = lambda features: None
     variants: Callable[[Array], list[Array]] = lambda features: []
     aspects: Array | None = None
+    axes: int = 0
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,13 @@ class Belief:
     novelty: float = 1.0
     surprise: float = 0.0
     odd_sense: str = ""
+
+
+class Finding(NamedTuple):
+    """One thing in a situation, and which part of each sense it is."""
+
+    belief: Belief
+    parts: dict[str, int]
 
 
 class Change(NamedTuple):
@@ -68,6 +78,18 @@ class Binder(ABC):
 
     @abstractmethod
     def perceive(self, observation: Observation) -> Belief: ...
+
+    def notice(self, situation: Situation) -> list[Finding]:
+        """Each thing that is there, the most salient first. There is always one, if only an unknown one."""
+        return [Finding(self.perceive(foremost(situation)), dict.fromkeys(situation, 0))]
+
+    def study(self, situation: Situation) -> list[Change]:
+        """Learn from an episode whose senses may have many parts."""
+        return self.learn(foremost(situation))
+
+    def attend(self, situation: Situation) -> dict[str, int]:
+        """The parts that a person means who is about to teach this episode."""
+        return dict.fromkeys(situation, 0)
 
     @abstractmethod
     def reconstruct(self, observation: Observation) -> Observation:

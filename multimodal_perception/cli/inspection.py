@@ -114,6 +114,6 @@ def report(
         scores = score(read_verdicts(percepts), read_labels(labels))
     elif labels:
         truth, found = read_labels(labels), replay(open_recording(labels, model.config), model, learn=False)
-        scores = score([Verdict(each.start, each.end, each.class_id) for _, each in found], truth)
+        scores = score([Verdict.of(each) for _, each in found], truth)
     write_report(model, out, scores)
     console.print(out)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def replay(
     recordings: Annotated[
         list[Path],
-        Argument(metavar="RECORDING...", help="Bags, YARP dumps or folders of files, in the order to learn them."),
+        Argument(metavar="RECORDING...", help="Bags, videos, YARP dumps or folders of files, in their order."),
     ],
     config: options.ConfigName = None,
     changes: options.Changes = None,
@@ -57,8 +57,8 @@ def replay(
         for recording in opened:
             advance = partial(bar.advance, bar.add_task(recording.path.name, total=1))
             for episode, percept in pipeline.replay(recording, model, not frozen, senses, advance):
-                write(percept, partial(imagined, episode))
-                count += 1
+                write(percept, partial(imagined, episode) if percept.episode > count else dict)
+                count = percept.episode
         if not frozen:
             model.finish()
         if save:
@@ -67,7 +67,7 @@ def replay(
     if concepts < 2 and not frozen:
         console.print(
             "It tells nothing apart yet. That takes a few examples each of several things, through two senses at once; "
-            "photographs need `--config natural`."
+            "photographs need `--config natural`, and a room `--config room`."
         )
     if not (out or save):
         console.print("Nothing was written: add --save for the model, or --out for the percepts.")

@@ -48,7 +48,8 @@ def teach(
     target: Target,
     name: Annotated[str, Argument(help="What the thing is called.")],
     files: Annotated[
-        list[Path] | None, Argument(metavar="FILE...", help="Pictures, sounds or CSVs of it. `live` takes none.")
+        list[Path] | None,
+        Argument(metavar="FILE...", help="Pictures, sounds, videos or CSVs of it. `live` takes none."),
     ] = None,
     config: Annotated[str | None, Option(metavar="PRESET|FILE", help="Start a new model, if there is none.")] = None,
     namespace: Namespace = "",
@@ -143,11 +144,17 @@ def _editing(path: Path, config: str | None = None) -> Iterator["Model"]:
 def _showings(files: list[Path], model: "Model") -> Iterator["Episode"]:
     """The episodes in the files of one thing. The first of each kind go together, then the second, and so on."""
     from multimodal_perception.pipeline import cut_episodes
-    from multimodal_perception.recordings import Collection
+    from multimodal_perception.recordings import Collection, open_recording
     from multimodal_perception.recordings.media import KINDS
+    from multimodal_perception.recordings.video import is_video
 
     kinds = defaultdict[object, list[Path]](list)
     for file in files:
+        if is_video(file):
+            if not (episodes := list(cut_episodes(open_recording(file, model.config), model.config))):
+                raise UserError(f"nothing happens in {file}; `check` says what it holds")
+            yield from episodes
+            continue
         kinds[file.stem.lower() if file.stem.lower() in model.senses else KINDS.get(file.suffix.lower())].append(file)
     for together in zip_longest(*kinds.values()):
         showing = Collection.of_one_episode(given := list(filter(None, together)))

@@ -42,7 +42,7 @@ def live_status() -> Iterator[Callable[[Percept], None]]:
         console.print(describe(percept))
         seen[percept.class_name] += 1
         commonest = ", ".join(f"{name} {count}" for name, count in seen.most_common(5))
-        spinner.update(text=Text(f"{seen.total()} episodes: {commonest}", no_wrap=True, overflow="ellipsis"))
+        spinner.update(text=Text(f"{seen.total()} percepts: {commonest}", no_wrap=True, overflow="ellipsis"))
 
     with Live(spinner, console=console, refresh_per_second=4, transient=True, auto_refresh=console.is_terminal):
         yield show

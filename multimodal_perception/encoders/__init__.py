@@ -3,16 +3,19 @@
 from pkgutil import resolve_name
 
 from multimodal_perception.encoders.codec import Codec
-from multimodal_perception.senses import Sense
+from multimodal_perception.senses import RoomSense, Sense, SentenceSense
 from multimodal_perception.settings.senses import AUTOENCODER
 
 # Only the chosen one is imported, since torch takes time to load.
 _AUTOENCODERS = {"vision": "vae:PictureAutoencoder", "audio": "recurrent:SoundAutoencoder"}
 _PRETRAINED = {"vision": "pretrained:PictureEmbedding", "audio": "pretrained:SoundEmbedding"}
+_OF_PARTS = {RoomSense: "things:ThingsCodec", SentenceSense: "words:WordsCodec"}
 
 
 def codec_for(sense: Sense, seed: int) -> Codec:
     kind, encoder = sense.settings.kind, getattr(sense.settings, "encoder", "")
+    if type(sense) in _OF_PARTS:
+        return resolve_name(f"{__name__}.{_OF_PARTS[type(sense)]}")(sense)
     if encoder == AUTOENCODER:
         return resolve_name(f"{__name__}.{_AUTOENCODERS[kind]}")(sense, seed)
     return resolve_name(f"{__name__}.{_PRETRAINED[kind]}")(sense) if encoder else Codec(sense)

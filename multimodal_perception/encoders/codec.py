@@ -1,10 +1,12 @@
 """What stands between a sense's features and the binder."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 
 from multimodal_perception.senses import Sense
+from multimodal_perception.signals.parts import Parts
+from multimodal_perception.signals.percept import UNKNOWN
 from multimodal_perception.signals.samples import Array, Rendering
 from multimodal_perception.states import State
 
@@ -13,6 +15,8 @@ _PARTS = ("features", "codes", "labels")
 
 class Codec:
     """This one passes the features on as they are."""
+
+    axes = 0  # Of a part's place.
 
     @property
     def is_trained(self) -> bool:
@@ -23,6 +27,13 @@ class Codec:
 
     def encode(self, features: Array, continues: bool = False) -> Array:
         """`continues` says that these features follow straight on from the last."""
+        return features
+
+    def parts(self, features: Array, continues: bool = False) -> Parts:
+        return Parts.whole(self.encode(features, continues))
+
+    def cut_out(self, features: Array, place: Array) -> Array:
+        """The features of the part at this place."""
         return features
 
     def decode(self, code: Array) -> Array:
@@ -41,6 +52,9 @@ class Codec:
 
     def forget(self, class_ids: Collection[int]) -> None:
         """Called when a person removes concepts."""
+
+    def follow(self, current: Callable[[int], int]) -> None:
+        """Called when concepts may have changed. `current` gives what an id now stands for, or UNKNOWN."""
 
     def state(self) -> State:
         return {}
@@ -90,3 +104,26 @@ class ExemplarCodec(Codec):
 
     def restore(self, state: State) -> None:
         self._seen, self._exemplars = state["seen"].item(), list(zip(*(state[part] for part in _PARTS), strict=True))
+
+
+class PartsCodec(ExemplarCodec):
+    """It offers many parts. Only a concept's own are kept, so a bystander cannot be seen or heard in a model."""
+
+    def decode(self, code: Array) -> Array:
+        """The nearest exemplar of the nearest concept."""
+        if not self._exemplars:
+            return super().decode(code)
+        codes, labels = (np.array([each[at] for each in self._exemplars]) for at in (1, 2))
+        label = min(set(labels), key=lambda each: np.square(codes[labels == each].mean(axis=0) - code).sum())
+        distances = np.where(labels == label, np.square(codes - code).sum(axis=1), np.inf)
+        return self._exemplars[distances.argmin()][0].astype(np.float32)
+
+    def remember(self, features: Array, code: Array, class_id: int) -> None:
+        self._exemplars = [each for each in self._exemplars if not np.array_equal(each[1], code)]
+        if class_id != UNKNOWN:
+            super().remember(features, code, class_id)
+
+    def follow(self, current: Callable[[int], int]) -> None:
+        heirs = {label: current(label) for label in {each[2] for each in self._exemplars}}
+        self._exemplars = [(features, code, heirs[label]) for features, code, label in self._exemplars]
+        self.forget([UNKNOWN])

@@ -18,6 +18,7 @@ from multimodal_perception.signals.samples import SECOND, Array, nanoseconds
 
 MAX_LAG = 30 * SECOND
 _FOREVER = 2**63
+_ASIDE = 2 * SECOND  # The quiet before and after an episode that the leading sense has no part in.
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +32,7 @@ class Episode:
 
 class Cutter:
     def __init__(self, senses: Mapping[str, Sense], settings: EpisodeSettings) -> None:
-        self._senses, self._trigger = senses, settings.trigger
+        self._senses, self._trigger, self._lead = senses, settings.trigger, settings.lead
         self._gap, self._period = nanoseconds(settings.gap), nanoseconds(settings.period)
         self._longest, self._patience = nanoseconds(settings.longest), nanoseconds(settings.patience)
         self.late = dict.fromkeys(senses, 0)
@@ -77,13 +78,23 @@ class Cutter:
         self._guard.note_track(track)
         self._lanes[track.sense].heard_at = self._now
         late = self._lanes[track.sense].add(track, self._closed_until)
-        if self._trigger == "activity":  # Other triggers close episodes without waiting for spans.
+        if self._trigger == "activity" and self._lead in ("", track.sense):  # No other spans are waited for.
             self.late[track.sense] += late
         return episodes + self._cut([lane for lane in self._lanes.values() if self._is_live(lane)])
 
     def flush(self) -> list[Episode]:
         """The streams have stopped: close what there is."""
         return [episode for held in self.clocks.flush() for episode in self._add(held)] + self._cut([])
+
+    def view(self) -> Episode | None:
+        """What the cameras see now, whether or not an episode is going on."""
+        features, now = {}, 0
+        for name, lane in self._lanes.items():
+            sense, seen = self._senses[name], lane.now or 0
+            excerpt = sense.settings.kind == "vision" and self._is_live(lane) and lane.excerpt(seen, seen, False)
+            if excerpt and (summary := sense.summarise(excerpt)) is not None:
+                features[name], now = summary, max(now, int(excerpt.stamps[-1]))
+        return Episode(now, now, features) if features else None
 
     def start(self) -> None:
         """Begin an episode by hand. Until `stop`, nothing else cuts one."""
@@ -124,7 +135,8 @@ class Cutter:
             if lane not in live:
                 lane.presume_finished(self._closed_until)
         reached = min((lane.now or -_FOREVER for lane in live), default=self._now)
-        decided = min((lane.decided for lane in live), default=_FOREVER)
+        leader = self._lanes.get(self._lead)
+        decided = min((lane.decided if leader in (None, lane) else lane.now or 0 for lane in live), default=_FOREVER)
         while self._mark is not None and self._now - self._mark > self._longest:
             self._marked.append((self._mark, self._mark + self._longest))
             self._mark += self._longest
@@ -142,15 +154,25 @@ class Cutter:
         """The next episode that can close. Rows are known up to `reached`, and spans up to `decided`."""
         marked_from = self._marked[0][0] if self._marked else _FOREVER if self._mark is None else self._mark
         if self._trigger == "activity":
-            window = self._by_activity(decided, marked_from)
+            window = self._aside(min(decided, marked_from)) or self._by_activity(decided, marked_from)
         else:
             window = self._by_frames(reached, marked_from) if self._trigger == "frames" else None
         if window is None and self._marked and self._marked[0][1] <= reached:
             return self._marked.popleft()
         return window
 
+    def _aside(self, limit: int) -> Span | None:
+        """The first span of a sense that follows, if the leading one is quiet before and after it."""
+        followers = [lane for name, lane in self._lanes.items() if self._lead not in ("", name)]
+        for lane in followers:
+            lane.spans = [span for span in lane.spans if span[0] >= self._closed_until + _ASIDE]
+        first = min((span for lane in followers for span in lane.spans), default=None)
+        if first and first[1] + _ASIDE < min([limit, *(start for start, _ in self._lanes[self._lead].spans)]):
+            return first
+        return None
+
     def _by_activity(self, decided: int, limit: int) -> Span | None:
-        spans = sorted(span for lane in self._lanes.values() for span in lane.spans)
+        spans = sorted(span for name, lane in self._lanes.items() if self._lead in ("", name) for span in lane.spans)
         if not spans:
             return None
         start, end = spans[0]
@@ -176,8 +198,8 @@ class Cutter:
                 features[name] = summary
         if features:
             overlong = self._trigger == "activity" and end - start >= self._longest and not by_hand
-            busiest = max(self._lanes, key=lambda name: self._lanes[name].activity(start, end)) if overlong else None
-            self._guard.note_episode(start, features, busiest)
+            busiest = self._lead or max(self._lanes, key=lambda name: self._lanes[name].activity(start, end))
+            self._guard.note_episode(start, features, busiest if overlong else None)
         return Episode(start, end, features)
 
     def _forget(self, known: int) -> None:

@@ -20,13 +20,17 @@ _APART = "it is active at other times than the other senses; check its clock and
 
 class Guard:
     def __init__(self, senses: Iterable[str], settings: EpisodeSettings) -> None:
-        self._watches = {name: _Watch(settings) for name in senses}
+        self._lead, self._has_led = settings.lead, False
+        self._watches = {name: _Watch(settings, must_rest=settings.lead in ("", name)) for name in senses}
 
     def note_track(self, track: Track) -> None:
         self._watches[track.sense].note_track(track)
 
     def note_episode(self, start: int, present: Collection[str], prolonging: str | None) -> None:
         """`prolonging` is the sense that was most active in an episode that ran to its limit."""
+        self._has_led |= self._lead in present
+        if self._has_led and self._lead not in present:
+            return  # The leading sense works, and much may happen while it is quiet.
         for name, watch in self._watches.items():
             watch.overlong.add(name == prolonging)
             if name in present:
@@ -69,8 +73,9 @@ class _Tally:
 class _Watch:
     """One sense's record."""
 
-    def __init__(self, settings: EpisodeSettings) -> None:
+    def __init__(self, settings: EpisodeSettings, must_rest: bool) -> None:
         self._settings, self._longest = settings, nanoseconds(settings.longest)
+        self._must_rest = must_rest and settings.trigger == "activity"
         self.missing, self.silent, self.alone, self.overlong = _Tally(), _Tally(), _Tally(), _Tally()
         self.now = self._began = self._active = self._rested = 0  # When it was last active, and last rested.
         self._heard = self._restless = 0  # How long in all, and in activity that was too long for an episode.
@@ -93,7 +98,7 @@ class _Watch:
     def fault(self, whole: bool) -> str | None:
         symptoms, never = [], self._rested == self._began
         restless = self.now - self._rested > (_SHORTEST if never else self._longest)
-        if self._settings.trigger == "activity" and (restless or (whole and self._restless > _SELDOM * self._heard)):
+        if self._must_rest and (restless or (whole and self._restless > _SELDOM * self._heard)):
             symptoms.append("never rests" if never else "does not rest for long stretches")
         if self.overlong.is_often(whole, _SELDOM):
             symptoms.append(f"keeps {self.overlong.text(whole)} running to `longest`, {self._settings.longest:g} s")

@@ -9,6 +9,7 @@ import numpy as np
 from multimodal_perception.binders import (
     UNKNOWN,
     Belief,
+    Finding,
     Modality,
     Observation,
     Sequential,
@@ -20,21 +21,22 @@ from multimodal_perception.encoders.codec import Codec, ExemplarCodec
 from multimodal_perception.episodes import Episode
 from multimodal_perception.senses import build_senses
 from multimodal_perception.settings import Config
+from multimodal_perception.signals.parts import Situation, codes_of, foremost
 from multimodal_perception.signals.percept import Percept
 from multimodal_perception.signals.samples import SECOND, Rendering
 from multimodal_perception.states import State, nested, under
-from multimodal_perception.teaching import Catalogue, History, Teacher
+from multimodal_perception.teaching import Catalogue, History, Teacher, checked_name
 
 
 def modality_of(codec: Codec) -> Modality:
     sense, is_picture = codec.sense, codec.sense.settings.kind == "vision"
     if isinstance(codec, ExemplarCodec):  # An encoder's codes describe themselves.
-        return Modality(codec.size, echo=codec.echo, is_picture=is_picture)
+        return Modality(codec.size, echo=codec.echo, is_picture=is_picture, axes=codec.axes)
     return Modality(codec.size, sense.describe, codec.echo, is_picture, sense.detail, sense.variants, sense.aspects())
 
 
 class Model:
-    """Give it episodes in their order: for each one `perceive`, `learn`, or both."""
+    """Give it episodes in their order: for each one `notice`, `learn`, or both."""
 
     def __init__(self, config: Config) -> None:
         self.config = config
@@ -46,28 +48,47 @@ class Model:
         self.frozen = False
         self.checksum = ""  # Of the file that it was last read from or written to, if that has today's format.
         self.latest: Episode | None = None
-        self._codes: Observation = {}
+        self._situation: Situation = {}
+        self._number = 0  # Of the latest episode, since this object was made.
         self._learned = False
 
+    def notice(self, episode: Episode) -> list[Percept]:
+        """One percept for each thing in it, the most salient first. There is always one, if only an unknown one."""
+        situation = self._encode(episode)
+        return [self._percept(episode, situation, each, self._number) for each in self.binder.notice(situation)]
+
     def perceive(self, episode: Episode) -> Percept:
-        return self._percept(episode, self.binder.perceive(self._encode(episode)))
+        return self.notice(episode)[0]
+
+    def glance(self, view: Episode) -> list[Percept]:
+        """The same for a view between episodes. It is not counted, and does not become the latest episode."""
+        situation = {name: self.codecs[name].parts(features) for name, features in view.features.items()}
+        return [self._percept(view, situation, each, 0) for each in self.binder.notice(situation)]
 
     def learn(self, episode: Episode) -> None:
         if self.frozen:
             return
-        changes = self.binder.learn(codes := self._encode(episode))
+        changes = self.binder.study(situation := self._encode(episode))
         self._learned = True
         self.history.episodes += 1
         self.teacher.note(changes)
-        has_exemplars = any(isinstance(self.codecs[name], ExemplarCodec) for name in codes)
-        by_concept = has_exemplars and isinstance(self.binder, Teachable)
-        self._remember(episode, self.binder.perceive(codes).class_id if by_concept else UNKNOWN)
+        codecs, findings = [self.codecs[name] for name in situation], [Finding(Belief(), dict.fromkeys(situation, 0))]
+        if any(codec.axes for codec in codecs):
+            # What only one sense has found may be a bystander, and must not be kept in a form that can be shown.
+            findings = (
+                [each for each in self.binder.notice(situation) if len(each.parts) > 1] if len(codecs) > 1 else []
+            )
+        elif isinstance(self.binder, Teachable) and any(isinstance(codec, ExemplarCodec) for codec in codecs):
+            findings = self.binder.notice(situation)
+        self._remember(episode, findings)
 
     def teach(self, name: str, episode: Episode) -> Percept:
-        """A frozen model can be taught too. The percept is what the episode now is."""
-        class_id = self.teacher.teach(name, codes := self._encode(episode))
-        self._remember(episode, class_id)
-        return self._percept(episode, self.binder.perceive(codes), class_id)
+        """A frozen model can be taught too. The percept is what the thing attended to now is."""
+        name, situation = checked_name(name), self._encode(episode)
+        codes = codes_of(situation, parts := self.binder.attend(situation))
+        class_id = self.teacher.teach(name, codes)
+        self._remember(episode, [Finding(Belief(class_id), parts)])
+        return self._percept(episode, situation, Finding(self.binder.perceive(codes), parts), self._number, class_id)
 
     def forget(self, concept: int | str) -> None:
         gone = self.teacher.forget(concept)
@@ -80,7 +101,9 @@ class Model:
 
     def reconstruct(self, episode: Episode) -> Observation:
         """The codes of every sense that goes with this episode, for `render`."""
-        return self.binder.reconstruct(self._encode(episode))
+        situation = self._encode(episode)
+        parts = self.binder.notice(situation)[0].parts if any(self.codecs[name].axes for name in situation) else {}
+        return self.binder.reconstruct(codes_of(situation, parts) or foremost(situation))
 
     def imagine(self, concept: int | str, parameters: Sequence[float] = ()) -> Observation:
         return self.binder.imagine(self.catalogue.find(concept), parameters)
@@ -109,10 +132,14 @@ class Model:
         parts = {"binder": self.binder, "catalogue": self.catalogue, "history": self.history}
         return {**parts, **nested("codecs", self.codecs)}
 
-    def _percept(self, episode: Episode, belief: Belief, taught: int = UNKNOWN) -> Percept:
+    def _percept(
+        self, episode: Episode, situation: Situation, finding: Finding, number: int, taught: int = UNKNOWN
+    ) -> Percept:
+        belief, parts = finding
         class_id = self.catalogue.current(belief.class_id if taught == UNKNOWN else taught)
         if class_id != belief.class_id:
-            belief = replace(belief, parameters=self._parameters_on(class_id))
+            belief = replace(belief, parameters=self._parameters_on(class_id, codes_of(situation, parts)))
+        places = {self.codecs[name].axes: situation[name].places[at].tolist() for name, at in reversed(parts.items())}
         return Percept(
             start=episode.start / SECOND,
             end=episode.end / SECOND,
@@ -125,27 +152,35 @@ class Model:
             observed=list(episode.features),
             odd_sense=belief.odd_sense,
             absorbed=self.catalogue.absorbed(class_id),
+            episode=number,
+            box=places.get(2, []),
+            heard=[episode.start / SECOND + time for time in places.get(1, [])],
         )
 
-    def _parameters_on(self, class_id: int) -> tuple[float, ...]:
+    def _parameters_on(self, class_id: int, codes: Observation) -> tuple[float, ...]:
         if isinstance(self.binder, Teachable):
-            return self.binder.locate(self._codes, class_id)
+            return self.binder.locate(codes, class_id)
         return tuple(np.mean(self.binder.extent(class_id), axis=0).tolist())
 
-    def _remember(self, episode: Episode, class_id: int) -> None:
-        self.history.count(len(self.catalogue.concepts()))
-        for name, code in self._codes.items():
-            self.codecs[name].remember(episode.features[name], code, class_id)
+    def _remember(self, episode: Episode, findings: list[Finding]) -> None:
+        self.history.count(len(living := self.catalogue.concepts()))
+        for belief, parts in findings:
+            for name, at in parts.items():
+                codec, offered = self.codecs[name], self._situation[name]
+                cut_out = codec.cut_out(episode.features[name], offered.places[at])
+                codec.remember(cut_out, offered.codes[at], belief.class_id)
+        for codec in self.codecs.values():
+            codec.follow(lambda class_id: heir if (heir := self.catalogue.current(class_id)) in living else UNKNOWN)
 
-    def _encode(self, episode: Episode) -> Observation:
+    def _encode(self, episode: Episode) -> Situation:
         """An episode that starts just as the last one ends goes on with its sequence."""
         if episode is not self.latest:
             continues = self.latest is not None and episode.start == self.latest.end
             if isinstance(self.binder, Sequential) and not (continues and self._learned):
-                self.binder.follow(self._codes if continues else None)
-            self._codes = {
-                name: self.codecs[name].encode(features, continues and name in self._codes)
+                self.binder.follow(foremost(self._situation) if continues else None)
+            self._situation = {
+                name: self.codecs[name].parts(features, continues and name in self._situation)
                 for name, features in episode.features.items()
             }
-            self.latest, self._learned = episode, False
-        return self._codes
+            self.latest, self._learned, self._number = episode, False, self._number + 1
+        return self._situation

@@ -24,6 +24,7 @@ from multimodal_perception.nodes.base import KEPT_PERCEPTS, ConfiguredNode, spin
 from multimodal_perception.nodes.features import to_track
 from multimodal_perception.nodes.interface import MERGE, PROGRESS, SERVICES
 from multimodal_perception.nodes.learner import Learner
+from multimodal_perception.nodes.lookout import Lookout
 from multimodal_perception.nodes.messages import build, ros_type
 from multimodal_perception.nodes.presence import Presence
 from multimodal_perception.senses import build_senses
@@ -31,8 +32,8 @@ from multimodal_perception.signals.encoding import to_message
 from multimodal_perception.signals.percept import Percept
 from multimodal_perception.signals.samples import Picture
 
-_Action: TypeAlias = Callable[[Any], str | dict[str, Any] | None]
-"""From a request to the message of its response, or to other fields of it."""
+_Result: TypeAlias = str | dict[str, Any] | None
+"""The message of a response, or other fields of it."""
 
 
 class BindingNode(LifecycleNodeMixin, ConfiguredNode):
@@ -59,6 +60,7 @@ class BindingNode(LifecycleNodeMixin, ConfiguredNode):
         self._merges = self.advertise("merges", 100)
         self._progress = self.advertise("progress", 10)
         self._panel = self.advertise("panel", 2)
+        self._lookout = Lookout(self, learner)
         self._reconstructions = {
             name: self.create_publisher(ros_type(sense.settings.OUTPUT_TYPE), f"reconstruction/{name}", 10)
             for name, sense in self._senses.items()
@@ -78,6 +80,7 @@ class BindingNode(LifecycleNodeMixin, ConfiguredNode):
         self._serve("merge_concepts", lambda request: learner.merge(request.class_id, request.into))
         self._serve("forget_concept", lambda request: learner.forget(request.class_id))
         self._serve("imagine", self._imagine)
+        self._serve("locate", self._lookout.locate, lambda: None if self._silent else self._cutter.view())
         for name, action in [("start_episode", lambda _: self._cutter.start()), ("stop_episode", self._stop_episode)]:
             self.create_service(ros_type(SERVICES[name].type), name, partial(_answer, action))
         if self.own["activate"]:
@@ -136,14 +139,15 @@ class BindingNode(LifecycleNodeMixin, ConfiguredNode):
 
     def _perceive_and_learn(self, episode: Episode) -> None:
         model = self._learner.model
-        percept = model.perceive(episode)
-        self._percepts.publish(percept.to_message(build))
-        self._published += 1
+        percepts = model.notice(episode)
+        for percept in percepts:
+            self._percepts.publish(percept.to_message(build))
+        self._published += len(percepts)
         if self._watched() or self._panel.get_subscription_count():
             imagined = model.reconstruct(episode)
             self._show_senses(imagined, episode.end)
             if self._panel.get_subscription_count():
-                self._show_panel(episode, percept, imagined)
+                self._show_panel(episode, percepts, imagined)
         with self._announcing():
             self._learner.learn(episode)
 
@@ -158,11 +162,11 @@ class BindingNode(LifecycleNodeMixin, ConfiguredNode):
                 heir = self._learner.model.catalogue.current(event.other)
                 self._merges.publish(build(MERGE, retired=event.class_id, heir=heir))
 
-    def _show_panel(self, episode: Episode, percept: Percept, imagined: Observation) -> None:
+    def _show_panel(self, episode: Episode, percepts: list[Percept], imagined: Observation) -> None:
         from multimodal_perception.report.panel import draw_panel  # Its fonts are loaded only if someone watches.
 
         features = {name: self._learner.model.codecs[name].decode(code) for name, code in imagined.items()}
-        pixels = draw_panel(self._senses, percept, episode.features, features)
+        pixels = draw_panel(self._senses, percepts, episode.features, features)
         self._panel.publish(to_message(build, Picture(episode.end, pixels), episode.end))
 
     def _list(self) -> dict[str, list]:
@@ -184,16 +188,19 @@ class BindingNode(LifecycleNodeMixin, ConfiguredNode):
             self._reconstructions[name].publish(to_message(build, rendering, stamp))
         return list(shown)
 
-    def _serve(self, name: str, action: _Action) -> None:
-        """A service that takes its turn on the learner's thread, while this one goes on taking features."""
+    def _serve(self, name: str, action: Callable[..., _Result], *givens: Callable[[], object]) -> None:
+        """A service that takes its turn on the learner's thread, while this one goes on taking features.
+
+        `givens` are called on this thread first, and the action gets their results before the request.
+        """
 
         async def callback(request: Any, response: Any) -> Any:
-            answered = Future(executor=self.executor)
+            answered, bound = Future(executor=self.executor), partial(action, *(each() for each in givens))
 
             def job() -> None:
                 try:
                     with self._announcing():
-                        _answer(action, request, response)
+                        _answer(bound, request, response)
                 finally:
                     answered.set_result(None)
                     self.executor.wake()
@@ -213,6 +220,8 @@ class BindingNode(LifecycleNodeMixin, ConfiguredNode):
         if quiet and not self._silent:
             self._silent = True
             self._bind(self._cutter.flush())
+        if not self._silent and self._lookout.is_wanted():
+            self._lookout.show(self._cutter.view())
         if self._progress.get_subscription_count() > 1:  # Besides our own.
             waiting = self._learner.waiting
             idle = self._silent and not waiting
@@ -244,7 +253,7 @@ class BindingNode(LifecycleNodeMixin, ConfiguredNode):
         )
 
 
-def _answer(action: _Action, request: Any, response: Any) -> Any:
+def _answer(action: Callable[[Any], _Result], request: Any, response: Any) -> Any:
     try:
         result = action(request) or "done"
     except (UserError, OSError) as error:

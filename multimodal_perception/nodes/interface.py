@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from multimodal_perception.signals.detections import DETECTIONS
 from multimodal_perception.signals.encoding import IMAGE
 from multimodal_perception.signals.percept import PERCEPT
 
@@ -15,7 +16,11 @@ _MSG, _SRV, _TRIGGER = "multimodal_perception/msg", "multimodal_perception/srv",
 FEATURES, PROGRESS, MERGE = f"{_MSG}/Features", f"{_MSG}/Progress", f"{_MSG}/Merge"
 
 TOPICS = {
-    "percept": Endpoint(PERCEPT, "Once for each episode. A transient-local subscriber also gets the last 500."),
+    "percept": Endpoint(
+        PERCEPT, "One for each thing in an episode. A transient-local subscriber also gets the last 500."
+    ),
+    "in_view": Endpoint(PERCEPT, "One for each thing that is seen now, while someone subscribes. `episode` is 0."),
+    "detections": Endpoint(DETECTIONS, "The known things of `in_view`, in pixels. It needs `vision_msgs`."),
     "merges": Endpoint(MERGE, "When a concept's id is retired."),
     "panel": Endpoint(IMAGE, "A picture of the latest episode, drawn only while someone subscribes."),
     "/diagnostics": Endpoint("diagnostic_msgs/msg/DiagnosticArray", "Each node's health, every second of wall time."),
@@ -35,6 +40,7 @@ SERVICES = {
     "merge_concepts": Endpoint(f"{_SRV}/MergeConcepts", "Make one concept part of another."),
     "forget_concept": Endpoint(f"{_SRV}/ForgetConcept", "Remove a concept."),
     "imagine": Endpoint(f"{_SRV}/Imagine", "Publish a concept on `reconstruction/<sense>`."),
+    "locate": Endpoint(f"{_SRV}/Locate", "The box of a concept in the latest look."),
     "start_episode": Endpoint(_TRIGGER, "All that happens from now is one episode."),
     "stop_episode": Endpoint(_TRIGGER, "End that episode."),
 }

@@ -12,6 +12,7 @@ from multimodal_perception.recordings.dump import Dump, dump_logs
 from multimodal_perception.recordings.folders import visible_files
 from multimodal_perception.recordings.media import PICTURE_SUFFIXES, SOUND_SUFFIXES, read_picture, read_sound
 from multimodal_perception.recordings.topics import assign_topics
+from multimodal_perception.recordings.video import Video, is_video
 from multimodal_perception.senses import Stream, VisionSense, build_senses
 from multimodal_perception.settings import Config
 from multimodal_perception.signals.samples import Array, Sample, Sound
@@ -68,7 +69,7 @@ def _files(source: Path, suffixes: Sequence[str]) -> list[Path] | None:
 
 
 def _samples(source: Path, config: Config, name: str) -> Iterator[Sample]:
-    bag = Dump(source, config) if dump_logs(source) else Bag(source)
+    bag = Video(source) if is_video(source) else Dump(source, config) if dump_logs(source) else Bag(source)
     stream = Stream(name, build_senses(config)[name], config.episodes)
     topics = [topic for topic, names in assign_topics(bag, config)[0].items() if name in names]
     yield from (sample for _, arrival, message in bag.read(topics) for sample, _ in stream.decode(message, arrival))

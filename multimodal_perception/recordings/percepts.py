@@ -40,6 +40,10 @@ class Verdict(NamedTuple):
     box: tuple[float, ...] = ()
     heard: tuple[float, ...] = ()
 
+    @classmethod
+    def of(cls, percept: Percept) -> "Verdict":
+        return cls(percept.start, percept.end, percept.class_id, percept.episode, (*percept.box,), (*percept.heard,))
+
 
 @contextmanager
 def percept_writer(path: Path | None) -> Iterator[Write]:

@@ -1,14 +1,15 @@
 """The live panel: one picture of the latest episode."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 
 import numpy as np
 from matplotlib import font_manager
 from PIL import Image, ImageDraw, ImageFont
 
-from multimodal_perception.senses import Sense
+from multimodal_perception.senses import RoomSense, Sense
 from multimodal_perception.senses.drawing import COLOURS
+from multimodal_perception.senses.vision.looks import Look
 from multimodal_perception.signals.percept import Percept
 from multimodal_perception.signals.samples import Array
 
@@ -17,9 +18,10 @@ _PAPER, _INK, _FAINT, _EMPTY, _ALARM = (248, 248, 246), (28, 32, 38), (104, 110,
 
 
 def draw_panel(
-    senses: Mapping[str, Sense], percept: Percept, sensed: Mapping[str, Array], imagined: Mapping[str, Array]
+    senses: Mapping[str, Sense], percepts: Sequence[Percept], sensed: Mapping[str, Array], imagined: Mapping[str, Array]
 ) -> Array:
-    """RGB pixels. `sensed` and `imagined` are features by sense."""
+    """RGB pixels. `sensed` and `imagined` are features by sense. The first percept is the one that is described."""
+    percept = percepts[0]
     width = _LEFT + max(len(senses), 3) * (_SIDE + _GAP) + _GAP // 2
     image = Image.new("RGB", (width, _TOP + 2 * (_SIDE + _GAP) + _GAP // 2), _PAPER)
     pen = ImageDraw.Draw(image)
@@ -39,9 +41,25 @@ def draw_panel(
                 _write(pen, left, top - 9, name + " (the odd one)" * odd, 15, _ALARM if odd else _FAINT, _SIDE)
             if name in features:
                 image.paste(Image.fromarray(sense.draw(features[name], _SIDE)), (left, top))
+            if name in features and isinstance(sense, RoomSense) and not row:
+                _frame(pen, sense, sense.middle(features[name]), percepts, (left, top))
             box = (left, top, left + _SIDE - 1, top + _SIDE - 1)
             pen.rectangle(box, None if name in features else _EMPTY, _ALARM if odd else _EMPTY, 3 if odd else 1)
     return np.asarray(image)
+
+
+def _frame(
+    pen: ImageDraw.ImageDraw, sense: RoomSense, look: Look, percepts: Sequence[Percept], corner: tuple[int, int]
+) -> None:
+    """A box and a name for each thing that was seen."""
+    for index, percept in reversed([*enumerate(each for each in percepts if each.box)]):
+        shares = sense.in_look(np.array(percept.box), look) / np.tile(look.pixels.shape[1::-1], 2)
+        left, top, right, bottom = (np.tile(corner, 2) + shares * (_SIDE - 1)).astype(int).tolist()
+        colour, room = COLOURS[index % len(COLOURS)], corner[0] + _SIDE - left - 2
+        width = min(round(_font(_fonts()[0], 11).getlength(percept.class_name)) + 3, room)
+        pen.rectangle((left, top, right, bottom), None, colour, 2)
+        pen.rectangle((left, top, left + max(width, 0), top + 13), colour)
+        _write(pen, left + 2, top + 11, percept.class_name, 11, _PAPER, room)
 
 
 def _write(

@@ -1,5 +1,6 @@
 """A user's NumPy arrays to checked signals."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any, TypeAlias
 
@@ -9,12 +10,23 @@ from multimodal_perception.errors import BadMessage
 from multimodal_perception.settings import AudioSettings, JointsSettings, SenseSettings, VisionSettings
 from multimodal_perception.signals.decoding import to_picture, to_sound
 from multimodal_perception.signals.images import BitDepth
-from multimodal_perception.signals.samples import Array, Motion, Picture, Rendering, Sound, Trace
+from multimodal_perception.signals.samples import (
+    Array,
+    Motion,
+    Picture,
+    Posture,
+    Reading,
+    Rendering,
+    Sample,
+    Sound,
+    Trace,
+    nanoseconds,
+)
 
 Signal: TypeAlias = Array | tuple[Array, float] | Rendering
 """An array; an array with its rate in hertz; or something that a model has imagined."""
 
-_USUAL_RATE, _LONGEST = 100.0, 600.0
+_USUAL_RATE, _LONGEST, _LATEST = 100.0, 600.0, 2**33
 
 
 def to_signal(signal: Signal, sense: SenseSettings) -> Rendering:
@@ -40,6 +52,23 @@ def to_signal(signal: Signal, sense: SenseSettings) -> Rendering:
         raise BadMessage(f"expected values of shape ({sense.size},) or (steps, {sense.size}), not {values.shape}")
     rows = np.atleast_2d(values).astype(float)
     return Trace((), np.arange(len(rows)) / (rate or _USUAL_RATE), rows)
+
+
+def to_sample(signal: Signal, sense: SenseSettings, time: float) -> Sample:
+    """One piece of a running stream. For joints or a vector, it is the values at one moment."""
+    if not 0 <= time < _LATEST:
+        raise BadMessage(f"expected a time in seconds, from 0 on, not {time}")
+    stamp = max(nanoseconds(time), 1)  # 0 would mean that it has no stamp.
+    if isinstance(sense, VisionSettings | AudioSettings):
+        whole = to_signal(signal, sense)
+        assert isinstance(whole, Picture | Sound)
+        return replace(whole, stamp=stamp)
+    values, size = _numbers(signal).astype(float), len(sense.names) if isinstance(sense, JointsSettings) else sense.size
+    if values.shape != (size,):
+        raise BadMessage(f"expected one moment's values, of shape ({size},), not {values.shape}")
+    if isinstance(sense, JointsSettings):
+        return Posture(stamp, dict(zip(sense.names, values.tolist(), strict=True)))
+    return Reading(stamp, values)
 
 
 def _numbers(values: Any) -> Array:

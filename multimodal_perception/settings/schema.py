@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, PositiveInt, model_validator
 
 from multimodal_perception.settings.section import Section, setting
 from multimodal_perception.settings.senses import SenseName, SenseSettings
@@ -11,6 +11,10 @@ from multimodal_perception.settings.senses import SenseName, SenseSettings
 class EpisodeSettings(Section):
     trigger: Literal["activity", "manual", "frames"] = setting(
         "activity", "What cuts an episode: the senses' activity, only the services, or a fixed period."
+    )
+    lead: str = setting(
+        "",
+        "The sense whose activity cuts the episodes. The others cut one only while it is quiet. Empty for all alike.",
     )
     gap: float = setting(0.7, "The quiet that ends an episode.", "s", ge=0, le=30)
     period: float = setting(0.05, "The length of a fixed frame.", "s", ge=0.02, le=60)
@@ -23,6 +27,7 @@ class ConceptSettings(Section):
         2000, "Past this many episodes, the largest concept gives one up. Each may keep 16.", ge=50, le=20_000
     )
     pool: int = setting(1000, "The most unbound episodes that are kept.", ge=50, le=20_000)
+    situations: int = setting(600, "In a room: the most episodes that are kept with all their parts.", ge=50, le=5000)
     parameters: int = setting(16, "The most coordinates that a concept's manifold may get.", ge=1, le=32)
     max_concepts: int = setting(2000, "Past this many, only teaching makes a concept.", ge=1, le=10_000)
 
@@ -98,3 +103,9 @@ class Config(Section):
     gwr: GwrSettings = GwrSettings()
     training: TrainingSettings = TrainingSettings()
     model: ModelSettings = ModelSettings()
+
+    @model_validator(mode="after")
+    def _led_by_a_sense(self) -> "Config":
+        if self.episodes.lead not in ("", *self.senses):
+            raise ValueError(f"episodes.lead must be empty, or one of the senses: {', '.join(self.senses)}")
+        return self

@@ -10,7 +10,10 @@ from multimodal_perception.signals.icub import RIGHT_ARM
 
 AUTOENCODER = "autoencoder"
 
-_ENCODER = "`autoencoder`, which `train` fits; a pretrained model's Hugging Face name or folder; or empty for none."
+_ENCODER = (
+    "`autoencoder`, which `train` fits; a pretrained model's folder, or its Hugging Face name with any `@revision`; "
+    "or empty for none."
+)
 _TOPIC = "The input topic. In a recording, the only topic of a fitting type serves as well."
 _PORT = "The YARP port that the bridge reads, or empty for none."
 
@@ -58,9 +61,10 @@ class VisionSettings(Section):
     bayer: Literal["grbg", "rggb", "bggr", "gbrg", "none"] = setting(
         "grbg", "The colour mosaic of pictures that YARP labels mono, as it does the iCub's raw ones."
     )
-    mode: Literal["whiteboard", "droniou2015", "frame"] = setting(
+    mode: Literal["whiteboard", "droniou2015", "frame", "things"] = setting(
         "frame",
-        "`whiteboard` cuts out new ink; `droniou2015` does so by that paper's steps; `frame` takes the whole picture.",
+        "`whiteboard` cuts out new ink; `droniou2015` does so by that paper's steps; `frame` takes the whole picture; "
+        "`things` finds the things in a moving view.",
         shapes=True,
     )
     size: int = setting(32, "The side of the square picture that is kept.", "px", shapes=True, ge=8, le=128)
@@ -83,6 +87,8 @@ class VisionSettings(Section):
     def _encodable(self) -> "VisionSettings":
         if self.encoder == AUTOENCODER and self.size % 16:
             raise ValueError("the autoencoder needs a size that is a multiple of 16")
+        if self.mode == "things" and self.encoder in ("", AUTOENCODER):
+            raise ValueError("`mode: things` needs a pretrained encoder, as in the `room` preset")
         return self
 
 
@@ -109,9 +115,9 @@ class AudioSettings(Section):
     window: float = setting(0.032, "The length of a spectrogram frame.", "s", shapes=True, ge=0.02, le=0.2)
     hop: float = setting(0.01, "The time from one frame to the next.", "s", shapes=True, ge=0.005, le=0.05)
     steps: int = setting(32, "The length that a sound is brought to.", shapes=True, ge=4, le=1000)
-    fit: Literal["stretch", "pad", "stream"] = setting(
+    fit: Literal["stretch", "pad", "stream", "words"] = setting(
         "stretch",
-        "Resample a sound; fill it up with silence; or take its latest frames, at their true level.",
+        "Resample a sound; fill it up with silence; take its latest frames, at their true level; or find words in it.",
         shapes=True,
     )
     range: float = setting(45.0, "How far below a sound's peak its features reach.", "dB", shapes=True, ge=10, le=120)
@@ -125,6 +131,8 @@ class AudioSettings(Section):
     def _encodable(self) -> "AudioSettings":
         if self.encoder == AUTOENCODER and (self.fit != "stream" or self.window > 0.1 or self.steps * self.hop > 0.3):
             raise ValueError("the autoencoder needs `fit: stream`, a window up to 0.1 s, and steps x hop up to 0.3 s")
+        if self.fit == "words" and self.encoder in ("", AUTOENCODER):
+            raise ValueError("`fit: words` needs a pretrained encoder, as in the `room` preset")
         return self
 
 

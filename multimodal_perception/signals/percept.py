@@ -1,6 +1,6 @@
 """The result for one thing in an episode."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -45,6 +45,11 @@ class Percept:
         values = {each.name: getattr(message, each.name) for each in fields(cls)}
         values |= {name: values[name].tolist() for name in _ARRAYS}
         return cls(**values)
+
+
+def located(percepts: Iterable[Percept], class_id: int) -> Percept | None:
+    """The percept that has a box for this concept."""
+    return next((each for each in percepts if each.class_id == class_id and each.box), None)
 
 
 def find_concept(concept: int | str, names: Mapping[int, str]) -> int:

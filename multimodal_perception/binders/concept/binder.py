@@ -70,8 +70,7 @@ class ConceptBinder(Binder, Teachable):
 
     def teach(self, observation: Observation, class_id: int = UNKNOWN) -> tuple[int, list[Change]]:
         observation, memory, store = self._checked(observation), self._memory, self._store
-        if (memory.pins == TAUGHT).sum() >= MAX_TAUGHT:
-            raise UserError(f"{MAX_TAUGHT} episodes have been taught, which is the limit; forget some concepts")
+        self._check_room_to_teach()
         rows, random = self._describe(observation, with_variants=True), self._random()
         distances = self._distances(rows)
         same = self._copies(observation, distances)
@@ -158,6 +157,10 @@ class ConceptBinder(Binder, Teachable):
         self._store.next_id, self._store.settled = next_id, set(self.concepts())
         for label in self.concepts():
             self._store.refit(label)
+
+    def _check_room_to_teach(self) -> None:
+        if (self._memory.pins == TAUGHT).sum() >= MAX_TAUGHT:
+            raise UserError(f"{MAX_TAUGHT} episodes have been taught, which is the limit; forget some concepts")
 
     def _regroup(self, centre: int) -> None:
         if grouping := regroup(self._memory, self._witnesses, centre, self._store.settled):

@@ -1,5 +1,6 @@
 """Sounds from a microphone."""
 
 from multimodal_perception.senses.audio.sense import AudioSense
+from multimodal_perception.senses.audio.sentences import SentenceSense
 
-__all__ = ["AudioSense"]
+__all__ = ["AudioSense", "SentenceSense"]

@@ -28,7 +28,7 @@ class AudioSense(Sense):
     def __init__(self, settings: AudioSettings) -> None:
         super().__init__(settings)
         self.width = settings.mels
-        self.size = settings.steps * settings.mels + (settings.fit == "stretch")
+        self.size = settings.steps * settings.mels + (settings.fit in ("stretch", "words"))
         stated = SimpleNamespace(
             sample_rate=settings.pcm_rate, channels=settings.pcm_channels, sample_format="S16LE", coding_format="wave"
         )
@@ -87,7 +87,7 @@ class AudioSense(Sense):
     def timed_levels(self, features: Array) -> Array:
         """The same at its true length, with a row for each hop."""
         levels = self.levels(features).clip(0)
-        if self.settings.fit == "stretch":
+        if self.settings.fit in ("stretch", "words"):
             return stretch(levels, round(float(np.clip(features[-1], 0.1, 60)) / self.settings.hop))
         audible = np.flatnonzero(levels.max(axis=1) > 0.05)
         return levels[: audible[-1] + 1] if self.settings.fit == "pad" and len(audible) else levels

@@ -1,5 +1,6 @@
 """Voice activity: mel frames against the running noise floor."""
 
+from abc import abstractmethod
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -32,17 +33,14 @@ class _Voice:
     peak: float = 0.0
 
 
-class AudioTracker(Tracker):
-    """Rows are the mel power above the noise floor."""
+class MelTracker(Tracker):
+    """Turns chunks of any size into blocks of mel frames."""
 
     def __init__(self, settings: AudioSettings, longest: int) -> None:
         super().__init__(longest)
         self._settings = settings
         self._pending = np.empty(0, np.float32)
         self._rate = self._end = 0
-        self._noise = Noise(round(_BLOCK / settings.hop), settings.mels, 10 ** (settings.threshold / 10))
-        self._voice: _Voice | None = None
-        self._loudest = 0.0
         analysis(48_000, settings)  # librosa takes seconds to load: not in a callback.
 
     def add(self, sample: Sound) -> None:
@@ -61,6 +59,20 @@ class AudioTracker(Tracker):
             stamps = [first + start // sample.rate for start in range(0, count * hop * SECOND, hop * SECOND)]
             self._listen(stamps, frames.mel_power(self._pending[:block]))
             self._pending = self._pending[count * hop :]
+
+    @abstractmethod
+    def _listen(self, stamps: list[int], power: Array) -> None:
+        """Take in a block, as (frames, bands)."""
+
+
+class AudioTracker(MelTracker):
+    """Rows are the mel power above the noise floor."""
+
+    def __init__(self, settings: AudioSettings, longest: int) -> None:
+        super().__init__(settings, longest)
+        self._noise = Noise(round(_BLOCK / settings.hop), settings.mels, 10 ** (settings.threshold / 10))
+        self._voice: _Voice | None = None
+        self._loudest = 0.0
 
     def decided(self) -> int:
         return self._voice.start if self._voice else self.now - _LEAD

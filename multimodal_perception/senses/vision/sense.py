@@ -24,7 +24,7 @@ class VisionSense(Sense):
 
     def __init__(self, settings: VisionSettings) -> None:
         super().__init__(settings)
-        self._channels = 3 if settings.mode == "frame" else 1
+        self._channels = 3 if settings.mode in ("frame", "things") else 1
         self.size = self.width = settings.size**2 * self._channels
         self._depth = BitDepth()
 

@@ -1,0 +1,35 @@
+"""Tells one concept's parts from all others in one sense, by kernel ridge regression."""
+
+import numpy as np
+
+from multimodal_perception.binders.concept.situations import tuning
+from multimodal_perception.signals.samples import Array
+
+
+class Detector:
+    """s(x) = k(x)ᵀ a, with a = P y and P = (K + λI)⁻¹. y is 1 for the first `positives` points, and 0 for the rest."""
+
+    def __init__(self, points: Array, positives: int) -> None:
+        self.points, self.positives, self.centre = points, positives, points[:positives].mean(axis=0)
+        self._precision = np.linalg.inv(_kernel(points, points) + tuning.RIDGE * np.eye(len(points), dtype=np.float32))
+        self._weights = self._precision[:, :positives].sum(axis=1)
+        # Leaving point i out gives the weights a - P[i] a[i] / P[i, i], and so the score y[i] - a[i] / P[i, i].
+        self._residuals = self._weights / self._precision.diagonal()
+        self.held_out = (np.arange(len(points)) < positives) - self._residuals
+
+    def score(self, points: Array) -> Array:
+        """About 1 for a clear concept's parts. This undoes the ridge, which shrinks s most for few positives."""
+        shrinkage = tuning.FULL_SCORE * (self.positives + 0.3) / (self.positives + 2)
+        return _kernel(points, self.points) @ self._weights / shrinkage
+
+    def support(self, points: Array, without: Array) -> Array:
+        """About 1 for this concept's parts, however vague it is. Each point's `without` is left out, unless -1."""
+        kernel = _kernel(points, self.points)
+        seen = np.where(without >= 0, self._residuals[without], 0) * (kernel * self._precision[without]).sum(axis=1)
+        usual = (self.held_out[: self.positives].sum() + 2 * tuning.FIRST_SCORE) / (self.positives + 2)
+        return (kernel @ self._weights - seen) / max(usual, tuning.FIRST_SCORE / 2)
+
+
+def _kernel(points: Array, others: Array) -> Array:
+    """Gaussian, for points of unit length."""
+    return np.exp(tuning.SHARPNESS * (points @ others.T - 1))

@@ -1,0 +1,35 @@
+"""The parameters of cross-situational learning. They were chosen on the `fit` and `check` parts of the room's data."""
+
+# The space of a sense's parts (space.py), as its dimensions and its shrinkage.
+THINGS, WORDS = (512, 10.0), (192, 0.7)
+ATTENTION = 0.5  # A thing counts by its salience, over that of the most salient one, to this power.
+WHOLE = 4.0  # Of the regions that fit a concept nearly best, this times the salience favours a whole thing.
+
+# Detectors (detector.py, search.py).
+SHARPNESS, RIDGE = 2.0, 0.2
+FIRST_SCORE, FULL_SCORE = 0.4, 0.7  # What a concept of one part, and a clear one of many, is expected to give its next.
+POSITIVES, HARD, EASY, AROUND = 60, 80, 80, 24  # The most examples of each kind that a detector keeps.
+SHORTLIST = 3  # The parts of each situation that a detector is run on while it learns.
+ALIKE, CLEAR = 0.4, 1.0  # A thing, or a word, with more support is no negative unless something speaks against it.
+
+# Alignment (alignment.py, significance.py). Support is about 1 for a concept's own parts, and 0 for unrelated ones.
+STAY, JOIN = 0.2, 0.45  # A member needs the first from each of two senses, and the second as their geometric mean.
+NEARLY = 0.85  # A concept takes in more members as long as it keeps this share of its evidence.
+MIXED = 4.0  # The standard deviations by which both senses must show that a concept is two.
+
+# Births and deaths (learner.py, kinship.py).
+EXPLAINED = 0.8  # A situation that is bound more weakly may hold something new.
+SEEDS, ROUNDS = 3, 6
+FEWEST = 5
+BIRTH, DEATH = 16.0, 11.0  # -ln of the probability that two senses agree so well by chance.
+SAME, SIMILAR = (
+    0.7,
+    0.9,
+)  # Two concepts are one if some sense tells them apart worse than the first, and all the second.
+
+# Recognition (recognition.py, binder.py). Scores are about 1 for a clear concept's parts.
+SEEN, HEARD = 0.55, 0.78  # What a thing, or a word, needs by itself.
+FAINT, TOGETHER = 0.25, 0.45  # What each of two senses needs, and their geometric mean.
+SOMETHING = 0.3  # The salience of a thing that is worth a box even if it is unknown.
+FAR_MORE = 0.17  # An unknown thing comes first if it is this much more salient than every known one.
+SLOPE, DOUBT = 8.0, 0.5  # Each sense adds slope * (its score - the next best) - doubt to the log odds.
