@@ -50,7 +50,7 @@ class Robot:
         return verdicts
 
     def leads(self) -> float:
-        """Three things lie still, and one is named: how often the first percept is heard, and its box is on that one."""
+        """Three things lie still, and one is named: how often the first percept is heard, and has that one's box."""
         exam = self.exam("still")
         verdicts = self.verdicts(exam, BOTH)
         firsts = [(_first(verdicts, label), label) for label in exam.labels if label.box]
@@ -123,8 +123,9 @@ def teaching(data: Path, validation: bool, seed: int) -> Figures:
     lessons = {toy: frames(toy, "h" if validation else "hr", 5) for toy in TOYS}
     exam = [(toy, frame) for toy in TOYS for frame in frames(toy, "r" if validation else "s", 8)]
     for first, last in [(0, 1), (1, 5)]:
-        for toy, frame in ((toy, frame) for toy in TOYS for frame in lessons[toy][first:last]):
-            robot.teach(toy, vision=frame)
+        for toy in TOYS:
+            for frame in lessons[toy][first:last]:
+                robot.teach(toy, vision=frame)
         figures[f"Named right after {last}"] = np.mean([robot.perceive(vision=x).class_name == toy for toy, x in exam])
     return figures
 
@@ -134,7 +135,9 @@ def run(case: str, data: Path, out: Path, validation: bool, speech: str, seed: i
         return teaching(data, validation, seed)
     if case == "peers":
         lesson = Plan("fit" if validation else "train", speech, "held", 360, seed)
-        exams = {each: Plan("check" if validation else "test", speech, each, *EXAMS[each]) for each in ("held", "still")}
+        exams = {
+            each: Plan("check" if validation else "test", speech, each, *EXAMS[each]) for each in ("held", "still")
+        }
         return peer_figures(data, out, lesson, exams)
     robot = Robot(data, out, validation, speech, "still" if case == "still" else "held", seed)
     return {"held": held, "still": still, "chatter": chatter}[case](robot)
@@ -148,8 +151,12 @@ def main() -> None:
     seeds = range(given.first_seed, given.first_seed + given.seeds)
     for case in given.only:
         for speech in given.speech[: 1 if case in ("teaching", "chatter") else None]:
-            runs = Parallel(given.jobs)(delayed(run)(case, given.data, given.out, given.validation, speech, seed) for seed in seeds)
-            table([f"{case}, {speech}", "Median (range)"], [[key, spread(each[key] for each in runs)] for key in runs[0]])
+            runs = Parallel(given.jobs)(
+                delayed(run)(case, given.data, given.out, given.validation, speech, seed) for seed in seeds
+            )
+            table(
+                [f"{case}, {speech}", "Median (range)"], [[key, spread(each[key] for each in runs)] for key in runs[0]]
+            )
 
 
 if __name__ == "__main__":

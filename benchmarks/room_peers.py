@@ -101,7 +101,9 @@ def _transcribed(filmed: dict[str, list], things: dict[str, list], speech: str) 
         for (label, _, _), parts, sentence in zip(filmed["still"], things["still"], said["still"], strict=True):
             if label.box:
                 own = [np.argmax([iou((*each,), box) for each in parts.places]) for box in _boxes(label)]
-                fits = np.array([sum(weights[at][word] for word in sentence) for at in clusters.predict(parts.codes[own])])
+                fits = np.array(
+                    [sum(weights[at][word] for word in sentence) for at in clusters.predict(parts.codes[own])]
+                )
                 hits.append((fits[0] == fits.max()) / (fits == fits.max()).sum())
         leads.append(np.mean(hits))
     return max(aris), max(leads)
@@ -120,7 +122,11 @@ def _filmed(data: Path, plan: Plan) -> list[tuple]:
 
 def _things(lesson) -> list:
     """The things of the episode nearest to each sentence."""
-    seen = [(sum(time), each["vision"]) for time, each in zip(lesson.times, lesson.situations, strict=True) if "vision" in each]
+    seen = [
+        (sum(time), each["vision"])
+        for time, each in zip(lesson.times, lesson.situations, strict=True)
+        if "vision" in each
+    ]
     return [min(seen, key=lambda each: abs(each[0] - label.start - label.end))[1] for label in lesson.labels]
 
 

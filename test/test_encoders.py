@@ -3,7 +3,6 @@ import numpy as np
 import pytest
 import soundfile
 import torch
-import transformers
 from support import cli, json_lines
 
 from multimodal_perception.episodes import Episode

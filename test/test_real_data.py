@@ -1,9 +1,20 @@
 import json
+from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from support import cli
 
+from multimodal_perception import Perception
+from multimodal_perception.evaluation.scores import score
 from multimodal_perception.recordings.bag import Bag
+from multimodal_perception.recordings.labels import read_labels
+from multimodal_perception.recordings.percepts import Verdict
+from multimodal_perception.signals.detections import to_detections
+from multimodal_perception.signals.percept import Percept
+from multimodal_perception.simulation.room import load_room_material, showings
+from multimodal_perception.simulation.room.bag import record_room
 
 pytestmark = pytest.mark.data
 
@@ -16,6 +27,36 @@ def test_real_handwriting_and_speech_are_learned_in_one_pass(data, tmp_path):
     scores = json.loads(cli("evaluate", "test.csv", "test/labels.csv", "--json", cwd=tmp_path).stdout)
     assert abs(scores["percepts"] - 150) <= 4
     assert scores["ari"] >= 0.9
+
+
+def test_real_things_and_their_words_are_learned_from_sentences(data, tmp_path):
+    things = ["car", "tomato", "bball", "ycup", "plego"]
+    for split, count in [("train", 80), ("test", 30)]:
+        record_room(tmp_path / split, showings(load_room_material(data, split, "arabic"), count, 0, things=things), 0)
+    (robot := Perception("room")).replay(tmp_path / "train")
+    assert abs(len(robot.concepts()) - len(things)) <= 1
+    scores = score([*map(Verdict.of, robot.replay(tmp_path / "test", learn=False))], read_labels(tmp_path / "test"))
+    assert min(scores.accuracy, scores.room.boxes_right, scores.room.heard_on_word, scores.room.cut_as_one) >= 0.7
+    for concept in robot.concepts():
+        imagined = robot.imagine(concept.id)
+        assert 0.2 < len(imagined["audio"].samples) / imagined["audio"].rate < 0.7
+        assert imagined["vision"].pixels.std() > 10
+
+
+def test_detections_are_the_messages_of_vision_msgs(data):
+    types = get_typestore(Stores.ROS2_JAZZY)
+    for file in (data / "vision_msgs/msg").glob("*.msg"):
+        types.register(get_types_from_msg(file.read_text(), f"vision_msgs/msg/{file.stem}"))
+
+    def build(name, /, **fields):
+        """Like rclpy, it lets fields be left out."""
+        assert fields.keys() <= dict(types.fielddefs[name][1]).keys()
+        return SimpleNamespace(**fields)
+
+    cup = Percept(1.0, 1.0, 3, "cup", 0.9, [], 0.0, 0.0, ["vision"], "", [], box=[0.25, 0.5, 0.75, 1.0])
+    (found,) = to_detections(build, [replace(cup, class_id=-1), cup], (640, 480)).detections
+    assert (found.bbox.center.position.x, found.bbox.center.position.y) == (320, 360)
+    assert (found.bbox.size_x, found.bbox.size_y, found.results[0].hypothesis.class_id) == (320, 240, "cup")
 
 
 @pytest.mark.parametrize("name", ["mcap_talker", "sqlite3_talker"])

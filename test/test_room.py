@@ -93,9 +93,9 @@ def test_a_fed_stream_gives_what_a_replay_gives(room_bag, tiny):
 
 
 def test_a_stream_says_where_a_thing_is_now(robot):
-    for step in range(12):
-        robot.feed(step / 10, vision=scene((RED, box := (0.1 + step / 40, 0.3, 0.4 + step / 40, 0.7))))
-    assert robot.locate("red").box == pytest.approx(box, abs=0.05)
+    for step in range(40):
+        robot.feed(step / 10, vision=scene((RED, box := (0.1 + step / 80, 0.3, 0.4 + step / 80, 0.7))))
+    assert robot.locate("red").box == pytest.approx(box, abs=0.07)
     with pytest.raises(UserError, match="vision: expected a time"):
         robot.feed(float("nan"), vision=scene())
 

@@ -205,4 +205,8 @@ def test_a_mixture_is_cut_only_if_both_senses_show_it():
 
 
 def test_overlap_is_a_share_of_the_smaller_place():
-    assert overlap(np.array([[0, 0, 4, 4], [3, 3, 9, 9], [5, 0, 6, 1]]), np.array([2, 2, 4, 4])).tolist() == [1, 0.25, 0]
+    assert overlap(np.array([[0, 0, 4, 4], [3, 3, 9, 9], [5, 0, 6, 1]]), np.array([2, 2, 4, 4])).tolist() == [
+        1,
+        0.25,
+        0,
+    ]

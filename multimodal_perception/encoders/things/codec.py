@@ -16,7 +16,6 @@ from multimodal_perception.signals.parts import Parts
 from multimodal_perception.signals.samples import Array
 
 _CELL = 17  # Pixels of a look to one patch.
-_MOST, _OVERLAP = 12, 0.5
 _COLOUR = 0.55  # The weight of a thing's colours beside its patches: DINOv2 is weak on colour.
 _FULL = 26.0  # The score of a thing that could hardly be more salient.
 _MOVING = 0.3  # A thing with less motion has shown no other views.
@@ -42,7 +41,7 @@ class ThingsCodec(PartsCodec):
         drawn = attention(masks, (look.motion + np.mean([each.motion for each in looks], axis=0)) / 2)
         # Motion counts less in choosing the regions than in ranking them, or an arm would crowd out what lies still.
         scores = objectness + drawn
-        kept = sorted(distinct(masks, objectness + drawn / 2, _MOST, _OVERLAP), key=lambda at: -scores[at])
+        kept = sorted(distinct(masks, objectness + drawn / 2), key=lambda at: -scores[at])
         outlines = [outline_of(masks[at], look.pixels) for at in kept]
         codes = np.array(
             [_code(patches[masks[at]].mean(axis=0), each, look) for at, each in zip(kept, outlines, strict=True)]

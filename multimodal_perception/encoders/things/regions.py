@@ -10,7 +10,9 @@ from multimodal_perception.signals.samples import Array
 
 _LARGEST = 0.75  # Of the picture.
 _COLOUR = 0.7  # The weight of a patch's colour beside its unit-length features.
-_MOTION, _REACH = 10.0, 7.0
+_MOTION, _REACH = 10.0, 7.0  # What they can add to the objectness.
+_BEST, _MOST = 10, 14
+_SAME, _CLEAR = 0.5, 0.25  # An intersection over the union, and over the smaller region.
 _LAB = np.array([0.005, 0.01, 0.01], np.float32)  # Lightness counts half, since light falls unevenly.
 
 
@@ -54,13 +56,18 @@ def attention(masks: Array, motion: Array) -> Array:
     return _shares(masks) @ drawn.ravel()
 
 
-def distinct(masks: Array, scores: Array, most: int, overlap: float) -> list[int]:
-    """The best regions, less any whose intersection over union with a better one is above `overlap`."""
+def distinct(masks: Array, scores: Array) -> list[int]:
+    """The best regions, less any that is much the same as a better one.
+
+    The last few must lie clear of all the others, so that the pieces of one striking thing cannot hide the rest.
+    """
     flat = masks.reshape(len(masks), -1).astype(np.float32)
     shared = flat @ flat.T
-    is_apart, kept = shared <= overlap * (shared.diagonal()[:, None] + shared.diagonal() - shared), list[int]()
+    areas, kept = shared.diagonal(), list[int]()
     for at in np.argsort(-scores, kind="stable").tolist():
-        if len(kept) < most and is_apart[at, kept].all():
+        both, sizes = shared[at, kept], areas[kept]
+        limits = _SAME * (areas[at] + sizes - both) if len(kept) < _BEST else _CLEAR * np.minimum(areas[at], sizes)
+        if len(kept) < _MOST and (both <= limits).all():
             kept.append(at)
     return kept
 
