@@ -172,6 +172,17 @@ def test_a_correction_moves_that_showing_alone(learned):
     assert classes(learner, world) == before
 
 
+def test_a_showing_can_be_corrected_long_after_it_has_left_the_pool():
+    learner, world = binder(situations=50), World(15)
+    cup = teach(learner, showing := {"vision": world.view(7, held=False)})
+    for _ in range(150):
+        teach(learner, {"vision": world.view(8)}, cup + 1 if len(learner.concepts()) > 1 else UNKNOWN)
+    assert first(learner, **showing) == cup
+    mug = teach(learner, showing)
+    assert first(learner, **showing) == mug
+    assert cup not in learner.concepts()
+
+
 def test_a_forgotten_concept_is_not_found(learned):
     learner, world = copy(learned), World(13)
     learner.forget(gone := classes(learner, world)[0][3])

@@ -49,7 +49,7 @@ class SituatedBinder(ConceptBinder):
 
     def teach(self, observation: Observation, class_id: int = UNKNOWN) -> tuple[int, list[Change]]:
         self._check_room_to_teach()
-        situation = self._situation(observation)
+        observation = foremost(situation := self._situation(observation))
         if self._learner.pool.find(observation) is None:
             self.attend(situation)
         if class_id == UNKNOWN:
@@ -101,7 +101,8 @@ class SituatedBinder(ConceptBinder):
     def _finding(self, situation: Situation, label: int, detections: Mapping[str, Detection]) -> Finding:
         codes = {name: situation[name].codes[each.part] for name, each in detections.items()}
         log_odds = sum(
-            tuning.SLOPE * (each.score - max(each.rival, tuning.FAINT)) - tuning.DOUBT for each in detections.values()
+            tuning.SLOPE * (each.score - max(each.rival, tuning.GLIMPSED)) - tuning.DOUBT
+            for each in detections.values()
         )
         novelty = expit(-4 * (np.mean([each.score for each in detections.values()]) - tuning.TOGETHER))
         belief = Belief(label, float(expit(log_odds)), self.locate(codes, label), float(novelty))

@@ -7,7 +7,10 @@ from multimodal_perception.signals.samples import Array
 
 
 class Detector:
-    """s(x) = k(x)ᵀ a, with a = P y and P = (K + λI)⁻¹. y is 1 for the first `positives` points, and 0 for the rest."""
+    """s(x) = k(x)ᵀ a, with a = P y and P = (K + λI)⁻¹. y is 1 for the first `positives` points, and 0 for the rest.
+
+    `fooled` is the third best score of a negative that was left out.
+    """
 
     def __init__(self, points: Array, positives: int) -> None:
         self.points, self.positives, self.centre = points, positives, points[:positives].mean(axis=0)
@@ -16,11 +19,12 @@ class Detector:
         # Leaving point i out gives the weights a - P[i] a[i] / P[i, i], and so the score y[i] - a[i] / P[i, i].
         self._residuals = self._weights / self._precision.diagonal()
         self.held_out = (np.arange(len(points)) < positives) - self._residuals
+        self._shrinkage = tuning.FULL_SCORE * (positives + 0.3) / (positives + 2)
+        self.fooled = np.sort(np.append(self.held_out[positives:], np.zeros(3)))[-3] / self._shrinkage
 
     def score(self, points: Array) -> Array:
         """About 1 for a clear concept's parts. This undoes the ridge, which shrinks s most for few positives."""
-        shrinkage = tuning.FULL_SCORE * (self.positives + 0.3) / (self.positives + 2)
-        return _kernel(points, self.points) @ self._weights / shrinkage
+        return _kernel(points, self.points) @ self._weights / self._shrinkage
 
     def support(self, points: Array, without: Array) -> Array:
         """About 1 for this concept's parts, however vague it is. Each point's `without` is left out, unless -1."""

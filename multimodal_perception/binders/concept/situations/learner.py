@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 import numpy as np
 
 from multimodal_perception.binders.concept.concepts import Concepts
-from multimodal_perception.binders.concept.memory import NAMED, TAUGHT, Memory
+from multimodal_perception.binders.concept.memory import FREE, TAUGHT, Memory
 from multimodal_perception.binders.concept.situations import tuning
 from multimodal_perception.binders.concept.situations.alignment import Alignment, align
 from multimodal_perception.binders.concept.situations.detector import Detector
@@ -65,7 +65,14 @@ class Learner:
         changes = [] if label in self._labels() else [Change("born", label)]
         losers = self.pool.assign(situation, observation, label)
         rows = np.flatnonzero(memory.numbers == self.pool.numbers[situation])
-        memory.remove(rows[np.isin(memory.labels[rows], [*losers, label])])
+        # The same parts may have been taught before, in a situation that has left the pool.
+        copies = [
+            row
+            for row in np.flatnonzero(memory.pins == TAUGHT).tolist()
+            if all(np.array_equal(memory.features[row].get(name, ()), code) for name, code in observation.items())
+        ]
+        losers = sorted({*losers, *memory.labels[copies].tolist()} - {label})
+        memory.remove(np.union1d(rows[np.isin(memory.labels[rows], [*losers, label])], copies).astype(int))
         self._remember(observation, label, situation, TAUGHT)
         for loser in (each for each in losers if not len(memory.members(each))):
             changes += self.retire(loser, label)
@@ -80,9 +87,7 @@ class Learner:
         self._memory.labels[self._memory.labels == label] = heir
         self.pool.relabel(label, heir)
         self._store.remove(label)
-        for name in self.detectors:
-            self.detectors[name].pop(label, None)
-            self._examples[name].pop(label, None)
+        self._drop(label)
         return [Change("retired", label, heir)]
 
     def _conceive(self) -> list[Change]:
@@ -132,7 +137,9 @@ class Learner:
                 codes = {
                     name: pool.shelves[name].codes[at] for name in claimed if (at := claimed[name][situation]) >= 0
                 }
-                self._remember(codes, each, situation, NAMED * is_named)
+                self._remember(codes, each, situation, FREE)
+            if is_named:
+                self._store.vouch(each, np.random.default_rng(memory.seen))
             if not len(memory.members(each)):
                 changes += self.retire(each, label)
         self._keep(label, found)
@@ -149,9 +156,15 @@ class Learner:
         self.touched.add(label)
 
     def _keep(self, label: int, found: Alignment) -> None:
+        self._drop(label)
         for name, examples in found.examples.items():
             self._examples[name][label] = examples
             self._build(name, label)
+
+    def _drop(self, label: int) -> None:
+        for name in self.detectors:
+            self.detectors[name].pop(label, None)
+            self._examples[name].pop(label, None)
 
     def _build(self, name: str, label: int) -> None:
         codes, positives = self._examples[name][label]

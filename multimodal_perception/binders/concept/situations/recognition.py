@@ -31,10 +31,11 @@ def detect(
         name: {label: int(shelves[name].choose(each, situation[name].salience)) for label, each in by_label.items()}
         for name, by_label in scores.items()
     }
+    floors = {name: tuning.GLIMPSED if shelves[name].has_things else tuning.OVERHEARD for name in situation}
     claims: list[tuple[float, int, dict[str, int]]] = []
     for label in sorted({label for each in best.values() for label in each}):
         own = {name: float(scores[name][label][best[name][label]]) for name in situation if label in best[name]}
-        agreed = {name: best[name][label] for name, score in own.items() if score > tuning.FAINT}
+        agreed = {name: best[name][label] for name, score in own.items() if score > floors[name]}
         if len(agreed) > 1 and (joint := np.prod(sorted(own.values())[-2:]) ** 0.5) > tuning.TOGETHER:
             claims.append((2 * joint, label, agreed))
         for name, score in own.items():
@@ -56,6 +57,9 @@ def detect(
 def _scores(parts: Parts, shelf: Shelf, detectors: Mapping[int, Detector]) -> dict[int, Array]:
     if not detectors:
         return {}
-    points, labels = shelf.space.points(parts.codes), list(detectors)
-    nearness = (np.array([each.centre for each in detectors.values()]) @ points.T).max(axis=1)
-    return {labels[at]: detectors[labels[at]].score(points) for at in np.argsort(-nearness, kind="stable")[:_TRIED]}
+    points, labels = shelf.space.points(parts.codes), sorted(detectors)
+    nearness = (np.array([detectors[label].centre for label in labels]) @ points.T).max(axis=1)
+    tried = {labels[at]: detectors[labels[at]] for at in np.argsort(-nearness, kind="stable")[:_TRIED]}
+    # A word that others have often passed for must be that much clearer. A thing's look-alikes are its rivals instead.
+    doubts = {label: 0 if shelf.has_things else max(each.fooled - tuning.FOOLED, 0) for label, each in tried.items()}
+    return {label: each.score(points) - doubts[label] for label, each in tried.items()}

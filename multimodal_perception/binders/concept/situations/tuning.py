@@ -28,8 +28,9 @@ SAME, SIMILAR = (
 )  # Two concepts are one if some sense tells them apart worse than the first, and all the second.
 
 # Recognition (recognition.py, binder.py). Scores are about 1 for a clear concept's parts.
-SEEN, HEARD = 0.55, 0.78  # What a thing, or a word, needs by itself.
-FAINT, TOGETHER = 0.25, 0.45  # What each of two senses needs, and their geometric mean.
+FOOLED = 0.5  # What the third most convincing other word may score, at no cost to a word.
+SEEN, HEARD = 0.58, 0.78  # What a thing, or a word, needs by itself.
+GLIMPSED, OVERHEARD, TOGETHER = 0.2, 0.35, 0.45  # What each needs beside the other, and their geometric mean.
 SOMETHING = 0.3  # The salience of a thing that is worth a box even if it is unknown.
 FAR_MORE = 0.17  # An unknown thing comes first if it is this much more salient than every known one.
 SLOPE, DOUBT = 8.0, 0.5  # Each sense adds slope * (its score - the next best) - doubt to the log odds.
