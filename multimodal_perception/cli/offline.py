@@ -47,7 +47,7 @@ def replay(
     if (advice := model.advice()) and not (frozen and model.frozen):
         logging.warning(advice)
     senses = [name.strip() for name in only.split(",") if name.strip()]
-    count = 0
+    count = last = 0
 
     def imagined(episode: "Episode") -> dict[str, "Rendering"]:
         return model.render(model.reconstruct(episode))
@@ -57,8 +57,8 @@ def replay(
         for recording in opened:
             advance = partial(bar.advance, bar.add_task(recording.path.name, total=1))
             for episode, percept in pipeline.replay(recording, model, not frozen, senses, advance):
-                write(percept, partial(imagined, episode) if percept.episode > count else dict)
-                count = percept.episode
+                write(percept, partial(imagined, episode) if percept.episode != last else dict)
+                count, last = count + (percept.episode != last), percept.episode
         if not frozen:
             model.finish()
         if save:

@@ -49,7 +49,7 @@ class Model:
         self.checksum = ""  # Of the file that it was last read from or written to, if that has today's format.
         self.latest: Episode | None = None
         self._situation: Situation = {}
-        self._number = 0  # Of the latest episode, since this object was made.
+        self._number = 0  # Of the latest episode. A saved model goes on from the number that it has learned from.
         self._learned = False
 
     def notice(self, episode: Episode) -> list[Percept]:
@@ -127,6 +127,7 @@ class Model:
         self.frozen = bool(state["frozen"])
         for name, part in self._parts().items():
             part.restore(under(name, state))
+        self._number = self.history.episodes
 
     def _parts(self) -> dict[str, Any]:
         parts = {"binder": self.binder, "catalogue": self.catalogue, "history": self.history}

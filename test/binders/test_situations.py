@@ -85,7 +85,7 @@ def learned():
     return taught(World().lesson(130))
 
 
-@pytest.mark.parametrize(("seed", "held", "count"), [(1, True, 130), (2, True, 130), (3, False, 260)])
+@pytest.mark.parametrize(("seed", "held", "count"), [(1, True, 130), (2, True, 130), (3, False, 340)])
 def test_each_thing_gets_one_concept_with_its_word(seed, held, count):
     learner = taught((world := World(seed)).lesson(count, held))
     seen, heard = classes(learner, world)
@@ -203,9 +203,9 @@ def test_leaving_a_point_out_is_the_same_as_fitting_without_it(seed):
 def test_evidence_is_the_hypergeometric_probability():
     one = other = -np.arange(100.0)
     found, kept = evidence(one, other, members := np.arange(100) < 5)
-    assert found == pytest.approx(-hypergeom.logpmf(5, 100, 5, 5))
+    assert found == pytest.approx(-np.log(25 * hypergeom.pmf(5, 100, 5, 5)))
     assert (kept == members).all()
-    assert evidence(one, other[::-1], members)[0] == 0
+    assert evidence(one, other[::-1], members)[0] < 0
 
 
 def test_a_mixture_is_cut_only_if_both_senses_show_it():

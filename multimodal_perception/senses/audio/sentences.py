@@ -10,13 +10,16 @@ from multimodal_perception.senses.contract import Excerpt, Span, Tracker
 from multimodal_perception.settings import AudioSettings
 from multimodal_perception.signals.samples import Array, nanoseconds, stretch
 
-_PAUSE = nanoseconds(0.28)  # Longer than the closure of a consonant, and shorter than a breath.
+_PAUSE = nanoseconds(0.27)  # Longer than the closure of a consonant, and shorter than a breath.
 _MARGIN = nanoseconds(0.04)
 _SHORTEST = 0.08  # Seconds of speech in a sentence.
 _TONES = 0.15  # The share of the bands that a motor's whine may fill.
 _FLOOR_BLOCKS = 40
 _ECHO, _ECHO_DELAY = 0.6, 0.06  # Up to this share of the power may be the echo of so many seconds before.
 _CLEAR = 10 ** (30 / 10)  # If a sentence is nearer to the floor than this, the noise hides its echo.
+_MUFFLED = 10 ** (
+    -18 / 10
+)  # What is this near to the loudest moment, and well above the floor, goes on with the sentence.
 _DEPTH = 10 ** (-35 / 10)  # What is this much fainter than the sentence's loudest moment is no part of it.
 
 
@@ -81,10 +84,13 @@ class SentenceTracker(MelTracker):
         direct = np.maximum(power - echo, np.minimum(power, floor)) + SILENCE
         rises = np.sort(direct / floor, axis=1)[:, : -round(_TONES * len(floor))].mean(axis=1)
         is_loud = rises > 10 ** (self._settings.threshold / 10)
-        for stamp, level, loud in zip(stamps, power.sum(axis=1).tolist(), is_loud.tolist(), strict=True):
+        excesses, noise = (direct - floor).sum(axis=1), floor.sum()
+        for stamp, level, excess, loud in zip(stamps, power.sum(axis=1), excesses, is_loud, strict=True):
             if self._frames and (stamp - self._last > _PAUSE or stamp - self._start > self.longest - 2 * _MARGIN):
                 self.spans += filter(None, [self.ongoing()])
                 self._frames, self._peak = 0, 0.0
-            if loud and level > _DEPTH * self._peak:
+            # A muffled word fills as few bands as a tone does, but it is nearly as loud as the rest of its sentence.
+            goes_on = self._frames and excess > max(_MUFFLED * self._peak, 3 * noise)
+            if goes_on or (loud and level > _DEPTH * self._peak):
                 self._start = self._start if self._frames else stamp
                 self._last, self._frames, self._peak = stamp, self._frames + 1, max(self._peak, level)

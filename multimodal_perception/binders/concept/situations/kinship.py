@@ -14,9 +14,10 @@ from multimodal_perception.signals.samples import Array
 
 
 def is_redundant(pool: Pool, label: int, found: Alignment) -> bool:
-    """Whether rarer concepts explain most of its situations, as they do those of a hand and "this is a"."""
+    """Whether rare concepts explain most of its situations, as they do those of a hand and "this is a"."""
     labels, counts = pool.counts()
-    return bool(pool.bound(labels[counts <= found.members.sum()], but=label)[found.members].mean() > 0.5)
+    rare = labels[counts <= max(found.members.sum(), tuning.COMMON * len(pool))]
+    return bool(pool.bound(rare, but=label)[found.members].mean() > 0.5)
 
 
 def twin_of(pool: Pool, label: int, found: Alignment, detectors: Mapping[str, Mapping[int, Detector]]) -> int:

@@ -52,7 +52,7 @@ class Learner:
     def learn(self, matched: Iterable[int]) -> list[Change]:
         """From the latest situation, in which two senses agree on the `matched` concepts."""
         changes = [change for label in matched for change in self._grow(label)]
-        if self.pool.strength(len(self.pool) - 1) < tuning.EXPLAINED:
+        if not self.pool.is_explained():
             changes += self._conceive()
             # Each concept has a second look in its turn, since it may be false, or have missed some of its parts.
             if (labels := self._labels()) and self.pool.bound()[-_LATELY:].any():

@@ -60,15 +60,14 @@ class Pool:
         )
         return max(set.intersection(*owners), default=None)
 
-    def strength(self, situation: int) -> float:
-        """Of the strongest claim there."""
-        shelves = self.shelves.values()
-        return max(
-            each.strengths[(each.owners == situation) & (each.claims != UNKNOWN)].max(initial=0) for each in shelves
-        )
+    def is_explained(self) -> bool:
+        """Whether the latest situation has a firm claim on it, by a concept that is not in a great many."""
+        labels, counts = self.counts()
+        rare = labels[counts <= tuning.COMMON * len(self)]
+        return any(np.isin(each.claims[each.settled()], rare).any() for each in self.shelves.values())
 
     def counts(self) -> tuple[Array, Array]:
-        """The concepts, and how many parts each has in all."""
+        """The concepts, and in about how many situations each is."""
         claims = np.concatenate([shelf.claims for shelf in self.shelves.values()])
         labels, counts = np.unique(claims[claims != UNKNOWN], return_counts=True)
         return labels, counts / len(self.shelves)

@@ -6,7 +6,7 @@ import numpy as np
 
 from multimodal_perception.binders.concept.situations import tuning
 from multimodal_perception.binders.concept.situations.pool import Pool
-from multimodal_perception.binders.concept.situations.shelf import SAME_PLACE, Shelf
+from multimodal_perception.binders.concept.situations.shelf import CERTAIN, SAME_PLACE, Shelf
 from multimodal_perception.signals.parts import overlap
 from multimodal_perception.signals.samples import Array
 
@@ -46,6 +46,9 @@ def _likeness(shelf: Shelf) -> tuple[Array, Array]:
     deviations = np.zeros((len(cosines), len(is_earlier)), np.float32)
     if is_earlier.any():
         deviations[:, is_earlier] = _standardised(shelf.highest(cosines * shelf.attention)[:, is_earlier]).clip(0)
+    # What is known needs no seed, unless a person has taught it and its word is still to be found.
+    known = [at for at in shelf.settled() if shelf.strengths[at] < CERTAIN]
+    deviations[(overlap(shelf.places[shelf.starts[-1] :, None], shelf.places[known]) > SAME_PLACE).any(axis=1)] = 0
     return deviations, cosines
 
 

@@ -69,6 +69,11 @@ class Shelf:
         np.maximum.at(strengths, self.owners[claimed], self.strengths[claimed] * is_there)
         return strengths
 
+    def settled(self) -> Array:
+        """The parts of the latest situation that a concept firmly claims."""
+        parts = np.arange(self.starts[-1], len(self.codes))
+        return parts[(self.claims[parts] != UNKNOWN) & (self.strengths[parts] >= tuning.EXPLAINED)]
+
     def taught(self, label: int) -> Array:
         """The part of each situation that a person has given to the concept, or -1."""
         parts, own = np.full(len(self.counts), -1), np.flatnonzero((self.claims == label) & (self.strengths == CERTAIN))

@@ -16,7 +16,8 @@ def evidence(one: Array, other: Array, members: Array) -> tuple[float, Array]:
     """-ln of a hypergeometric probability, from each situation's support in two senses.
 
     Of N situations, the a best in one sense and the b best in the other share m with the probability
-    C(a, m) C(N - a, b - m) / C(N, b). a and b run over the members' own ranks, and the least probable pair counts.
+    C(a, m) C(N - a, b - m) / C(N, b). a and b run over the members' own ranks, and the least probable pair counts,
+    times the number of pairs (Bonferroni).
     It also returns the members of the widest pair that is nearly as improbable: the others only dilute the concept.
     """
     if not members.any():
@@ -30,7 +31,7 @@ def evidence(one: Array, other: Array, members: Array) -> tuple[float, Array]:
     widest = np.where(surprise >= tuning.NEARLY * surprise.max(), shared + surprise / (surprise.max() + 1), -1)
     best, kept = np.unravel_index(widest.argmax(), widest.shape), members.copy()
     kept[members] = within[0][best[0]] * within[1][best[1]] > 0
-    return float(surprise.max()), kept
+    return float(surprise.max() - np.log(surprise.size)), kept
 
 
 def auroc(scores: Array, positives: int) -> float:

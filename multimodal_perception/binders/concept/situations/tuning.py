@@ -10,7 +10,7 @@ SHARPNESS, RIDGE = 2.0, 0.2
 FIRST_SCORE, FULL_SCORE = 0.4, 0.7  # What a concept of one part, and a clear one of many, is expected to give its next.
 POSITIVES, HARD, EASY, AROUND = 60, 80, 80, 24  # The most examples of each kind that a detector keeps.
 SHORTLIST = 3  # The parts of each situation that a detector is run on while it learns.
-ALIKE, CLEAR = 0.4, 1.0  # A thing, or a word, with more support is no negative unless something speaks against it.
+ALIKE, CLEAR = 0.4, 0.6  # A thing, or a word, with more support is no negative unless something speaks against it.
 
 # Alignment (alignment.py, significance.py). Support is about 1 for a concept's own parts, and 0 for unrelated ones.
 STAY, JOIN = 0.2, 0.45  # A member needs the first from each of two senses, and the second as their geometric mean.
@@ -18,10 +18,11 @@ NEARLY = 0.85  # A concept takes in more members as long as it keeps this share 
 MIXED = 4.0  # The standard deviations by which both senses must show that a concept is two.
 
 # Births and deaths (learner.py, kinship.py).
-EXPLAINED = 0.8  # A situation that is bound more weakly may hold something new.
+EXPLAINED = 0.8  # A part that is bound more weakly may be of something new.
+COMMON = 0.15  # A concept in more of the situations than this may be a hand, which explains none of them.
 SEEDS, ROUNDS = 3, 6
 FEWEST = 5
-BIRTH, DEATH = 16.0, 11.0  # -ln of the probability that two senses agree so well by chance.
+BIRTH, DEATH = 14.0, 8.0  # -ln of the probability that two senses agree so well by chance.
 SAME, SIMILAR = (
     0.7,
     0.9,
