@@ -90,7 +90,7 @@ class SentenceTracker(MelTracker):
                 self.spans += filter(None, [self.ongoing()])
                 self._frames, self._peak = 0, 0.0
             # A muffled word fills as few bands as a tone does, but it is nearly as loud as the rest of its sentence.
-            goes_on = self._frames and excess > max(_MUFFLED * self._peak, 3 * noise)
+            goes_on = self.ongoing() and excess > max(_MUFFLED * self._peak, 3 * noise)
             if goes_on or (loud and level > _DEPTH * self._peak):
                 self._start = self._start if self._frames else stamp
                 self._last, self._frames, self._peak = stamp, self._frames + 1, max(self._peak, level)
