@@ -84,12 +84,12 @@ class SentenceTracker(MelTracker):
         direct = np.maximum(power - echo, np.minimum(power, floor)) + SILENCE
         rises = np.sort(direct / floor, axis=1)[:, : -round(_TONES * len(floor))].mean(axis=1)
         is_loud = rises > 10 ** (self._settings.threshold / 10)
-        excesses, noise = (direct - floor).sum(axis=1), floor.sum()
+        excesses, noise = (power - np.maximum(floor, earlier)).clip(0).sum(axis=1), floor.sum()
         for stamp, level, excess, loud in zip(stamps, power.sum(axis=1), excesses, is_loud, strict=True):
             if self._frames and (stamp - self._last > _PAUSE or stamp - self._start > self.longest - 2 * _MARGIN):
                 self.spans += filter(None, [self.ongoing()])
                 self._frames, self._peak = 0, 0.0
-            # A muffled word fills as few bands as a tone does, but it is nearly as loud as the rest of its sentence.
+            # A muffled word fills as few bands as a tone does, but it changes, and is nearly as loud as its sentence.
             goes_on = self.ongoing() and excess > max(_MUFFLED * self._peak, 3 * noise)
             if goes_on or (loud and level > _DEPTH * self._peak):
                 self._start = self._start if self._frames else stamp
