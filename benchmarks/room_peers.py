@@ -102,7 +102,7 @@ def _transcribed(filmed: dict[str, list], things: dict[str, list], speech: str) 
             if label.box:
                 own = [np.argmax([iou((*each,), box) for each in parts.places]) for box in _boxes(label)]
                 fits = np.array(
-                    [sum(weights[at][word] for word in sentence) for at in clusters.predict(parts.codes[own])]
+                    [sum(weights[at][word] for word in sentence) for at in clusters.predict(parts.codes[own].tolist())]
                 )
                 hits.append((fits[0] == fits.max()) / (fits == fits.max()).sum())
         leads.append(np.mean(hits))

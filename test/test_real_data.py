@@ -37,7 +37,6 @@ def test_real_things_and_their_words_are_learned_from_sentences(data, tmp_path):
     assert 3 <= len(robot.concepts()) <= 6  # Not every thing is found in so short a lesson.
     scores = score([*map(Verdict.of, robot.replay(tmp_path / "test", learn=False))], read_labels(tmp_path / "test"))
     assert min(scores.accuracy, scores.room.boxes_right, scores.room.heard_on_word, scores.room.cut_as_one) >= 0.5
-    print(len(robot.concepts()), scores.accuracy, scores.room)
     for concept in robot.concepts():
         imagined = robot.imagine(concept.id)
         assert 0.2 < len(imagined["audio"].samples) / imagined["audio"].rate < 0.7
