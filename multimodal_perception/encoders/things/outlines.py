@@ -26,8 +26,8 @@ class Outline:
         corner, scale = self.window[:2], (self.window[2:] - self.window[:2]) / _SIDE
         return np.append(corner + scale * (left, top), corner + scale * (left + width, top + height))
 
-    def within(self, image: Array, window: Array | None = None, side: int = _SIDE) -> Array:
-        return crop(image, self.window if window is None else window, side)
+    def within(self, image: Array) -> Array:
+        return crop(image, self.window, _SIDE)
 
     def cut_out(self, pixels: Array, side: int) -> Array:
         """A square picture of the thing alone, on grey."""
