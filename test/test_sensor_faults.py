@@ -162,7 +162,9 @@ def test_run_logs_a_lost_sense(lesson, tmp_path):
         return [(topic, replace(first, header=message.header) if "camera" in topic else message)]
 
     said = cli("run", "--source", rewritten(lesson(EXERCISES, 4), tmp_path / "bag", freeze), "--rate", 0).stderr
-    assert len(re.findall(r"WARN.*vision: it takes part in only 0 .* no new ink", said)) == said.count("WARN") == 1
+    assert len(re.findall(r"WARN.*vision: it takes part in only 0 .* no new ink", said)) == 1
+    # If the run lasts some seconds, the vision node says so too.
+    assert len(re.findall(r"WARN.*no new ink", said)) == said.count("WARN") <= 2
 
 
 def test_check_lists_every_topic_even_if_it_cannot_choose(lesson, tmp_path):
