@@ -3,6 +3,7 @@
 import sys
 from pathlib import Path
 
+import cv2
 from rosbags.highlevel import AnyReader
 
 with AnyReader([Path(sys.argv[1])]) as reader:
@@ -10,3 +11,5 @@ with AnyReader([Path(sys.argv[1])]) as reader:
         message = reader.deserialize(data, connection.msgtype)
         if connection.msgtype == "sensor_msgs/msg/Image":
             message.data.reshape(message.height, message.width, 3)
+        elif connection.msgtype == "sensor_msgs/msg/CompressedImage":
+            cv2.imdecode(message.data, cv2.IMREAD_COLOR)

@@ -10,6 +10,7 @@ from multimodal_perception.recordings.media import read_media
 from multimodal_perception.recordings.topics import match_topics
 from multimodal_perception.senses import build_senses
 from multimodal_perception.senses.health import Finding
+from multimodal_perception.senses.stream import RECORDED_BATCH
 from multimodal_perception.settings import Config
 
 _MAX_FAULTS = 10
@@ -18,7 +19,7 @@ _MAX_FAULTS = 10
 def check_recording(recording: Recording | Collection, config: Config) -> list[Finding]:
     if isinstance(recording, Collection):
         return _check_files(recording, config)
-    (readers, lacks), segmenter = match_topics(recording, config), Segmenter(config)
+    (readers, lacks), segmenter = match_topics(recording, config), Segmenter(config, RECORDED_BATCH)
     deque(cut(recording, readers, segmenter), maxlen=0)
     findings = segmenter.findings()
     for each in findings:

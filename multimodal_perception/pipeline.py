@@ -13,6 +13,7 @@ from multimodal_perception.recordings.cutting import cut
 from multimodal_perception.recordings.media import read_media
 from multimodal_perception.recordings.topics import assign_topics
 from multimodal_perception.senses import build_senses
+from multimodal_perception.senses.stream import RECORDED_BATCH
 from multimodal_perception.settings import Config
 from multimodal_perception.signals.percept import Percept
 from multimodal_perception.signals.samples import SECOND
@@ -54,7 +55,7 @@ def _streamed(recording: Recording, config: Config, advance: Callable[[float], o
     readers, lacks = assign_topics(recording, config)
     for lack in lacks.values():
         log.warning("%s: %s; going on without it", recording.path, lack)
-    segmenter = Segmenter(config)
+    segmenter = Segmenter(config, RECORDED_BATCH)
     yield from cut(recording, readers, segmenter, advance)
     for stream in (stream for stream in segmenter.streams.values() if stream.unusable):
         raise UserError(f"{recording.path}: {stream.name}: {stream.complaint()}")

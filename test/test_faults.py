@@ -16,7 +16,7 @@ from support import COMMAND, ROOT, cli
 
 from multimodal_perception.errors import UserError
 from multimodal_perception.models import load_model, save_model
-from multimodal_perception.models.file import MAX_BYTES, _checksum
+from multimodal_perception.models.file import MAX_BYTES, Snapshot
 from multimodal_perception.settings import override
 
 FIXTURES = ROOT / "test/fixtures/format_1"
@@ -85,7 +85,7 @@ def test_a_model_with_a_true_checksum_and_wrong_arrays_never_crashes_the_loader(
         header, state = json.loads(opened.metadata()["multimodal_perception"]), safetensors.numpy.load_file(file)
     value = state.pop(key := sorted(state)[place % len(state)])
     state |= {key: np.array(change(value), order="C")} if change else {}
-    header["checksum"] = _checksum({key: header[key] for key in ("config", "names")}, state)
+    header["checksum"] = Snapshot({key: header[key] for key in ("config", "names")}, state).checksum
     safetensors.numpy.save_file(state, path, {"multimodal_perception": json.dumps(header)})
     try:
         assert load_model(path).config.binder == binder

@@ -60,11 +60,11 @@ def test_a_model_replaces_no_other_kind_of_file(tmp_path):
 def test_a_node_keeps_one_copy_of_an_unchanged_model(taught, tmp_path):
     folder, model = ModelFolder(tmp_path), load_model(taught)
     for _ in range(3):
-        folder.save(model, "mine")
-        folder.keep(model)
+        folder.save(model.snapshot(), "mine")
+        folder.keep(model.snapshot())
     assert files(tmp_path) == ["mine.safetensors", "replaced-1.safetensors"]
     model.frozen = True
-    folder.save(model, "mine")
+    folder.save(model.snapshot(), "mine")
     folder.close()
     assert (tmp_path / "mine-replaced-1.safetensors").read_bytes() == taught.read_bytes()
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from pkgutil import resolve_name
+from typing import TYPE_CHECKING
 
 from multimodal_perception.binders.contract import (
     UNKNOWN,
@@ -14,7 +15,9 @@ from multimodal_perception.binders.contract import (
     Sequential,
     Teachable,
 )
-from multimodal_perception.settings import Config
+
+if TYPE_CHECKING:
+    from multimodal_perception.settings import Config
 
 __all__ = [
     "BINDERS",
@@ -34,7 +37,7 @@ __all__ = [
 BINDERS = {"concept": "ConceptBinder", "gated": "GatedBinder", "gwr": "GwrBinder"}
 
 
-def build_binder(config: Config, modalities: Mapping[str, Modality]) -> Binder:
+def build_binder(config: "Config", modalities: Mapping[str, Modality]) -> Binder:
     kind = resolve_name(f"{__name__}.{config.binder}:{BINDERS[config.binder]}")
     if config.binder == "concept" and any(each.axes for each in modalities.values()):
         kind = resolve_name(f"{__name__}.concept.situations:SituatedBinder")

@@ -91,6 +91,9 @@ class Binder(ABC):
         """The parts that a person means who is about to teach this episode."""
         return dict.fromkeys(situation, 0)
 
+    def vouch(self, class_id: int) -> None:  # noqa: B027
+        """A person has named it. If the binder is teachable, the id now goes where most of its present episodes go."""
+
     @abstractmethod
     def reconstruct(self, observation: Observation) -> Observation:
         """Every sense that goes with the given ones. It is empty only until something has been learned."""
@@ -158,10 +161,6 @@ class Teachable(ABC):
     @abstractmethod
     def teach(self, observation: Observation, class_id: int = UNKNOWN) -> tuple[int, list[Change]]:
         """Put an episode in a concept for good; or, with UNKNOWN, in one that no person has vouched for yet."""
-
-    @abstractmethod
-    def vouch(self, class_id: int) -> None:
-        """From now on this id goes where most of its present episodes go. If they divide evenly, it is retired."""
 
     @abstractmethod
     def locate(self, observation: Observation, class_id: int) -> tuple[float, ...]:

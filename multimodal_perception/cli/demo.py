@@ -9,7 +9,6 @@ from typer import Exit, Option
 
 from multimodal_perception.cli import options
 from multimodal_perception.cli.live import run_graph
-from multimodal_perception.errors import UserError
 
 if TYPE_CHECKING:
     from multimodal_perception.graph import NodeSpec
@@ -48,13 +47,11 @@ def demo(
     from multimodal_perception.settings import load_config, override
 
     require_ros()
-    if lesson == "room" and source != "sim":
-        raise UserError("the room lesson does not run in Gazebo")
     verdicts: list[Verdict] = []
     config, model_file = override(load_config(lesson), {"seed": seed}), out / "demo.safetensors"
     with progress_bar() as bar, tempfile.TemporaryDirectory() as scratch:
         bag = Path(scratch, "lesson")
-        plan = _room(bag, episodes, seed, data) if lesson == "room" else _whiteboard(bag, episodes, seed, data, source)
+        plan = {"room": _room, "whiteboard": _whiteboard}[lesson](bag, episodes, seed, data, source)
         console.print(f"{plan.story} The nodes get no labels.")
         task = bar.add_task("Learning", total=plan.episodes)
 
@@ -92,7 +89,7 @@ def _whiteboard(bag: Path, episodes: int, seed: int, data: Path | None, source: 
     return _Lesson(story, episodes, player, lambda: labels_of(exercises(material, episodes, seed)))
 
 
-def _room(bag: Path, episodes: int, seed: int, data: Path | None) -> _Lesson:
+def _room(bag: Path, episodes: int, seed: int, data: Path | None, source: str) -> _Lesson:
     from multimodal_perception.graph import NodeSpec
     from multimodal_perception.models import Model
     from multimodal_perception.recordings.labels import read_labels
@@ -102,6 +99,13 @@ def _room(bag: Path, episodes: int, seed: int, data: Path | None) -> _Lesson:
 
     Model(load_config("room"))  # Fetches the encoders now: the player would not wait for a slow network.
     material = load_room_material(data)
+    if source == "gazebo":
+        teacher = NodeSpec(
+            "teacher", "teacher", {"episodes_to_play": episodes, "data": str(data or ""), "record": str(bag)}
+        )
+        return _Lesson(
+            "The iCub looks about a table, and hears sentences.", episodes, teacher, lambda: read_labels(bag)
+        )
     record_room(bag, showings(material, episodes, seed), seed)
     labels = read_labels(bag)
     story = f"Somebody shows things and says {len(labels)} sentences, with {material.origin}."

@@ -109,7 +109,7 @@ def run_graph(
 def _keep(config: "Config", save: Path, check: Callable[[], None]) -> None:
     """What was learned is saved even if the source has failed. An empty model is saved only if all went well."""
     from multimodal_perception.models import Model, load_model, save_model
-    from multimodal_perception.models.folder import AUTOSAVE
+    from multimodal_perception.models.saving import AUTOSAVE
 
     if (learned := Path(config.model.folder, AUTOSAVE)).exists():
         model = load_model(learned)

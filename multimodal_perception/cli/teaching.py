@@ -17,6 +17,7 @@ from multimodal_perception.errors import UserError
 if TYPE_CHECKING:
     from multimodal_perception.episodes import Episode
     from multimodal_perception.models import Model
+    from multimodal_perception.models.summary import Summary
     from multimodal_perception.nodes.client import Client
 
 Concept = Annotated[str, Argument(help="A name or an id.")]
@@ -28,20 +29,18 @@ def concepts(
     as_json: Annotated[bool, Option("--json", help="Print them as JSON.")] = False,
 ) -> None:
     """List the concepts."""
-    from multimodal_perception.cli.terminal import console
-
     if target == LIVE:
         with options.live(namespace) as node:
             listed = node.call("list_concepts")
         rows = list(zip(listed.class_ids, listed.counts, listed.names, strict=True))
     else:
-        catalogue = options.read_model(target, namespace).catalogue
+        catalogue = _summary(target).catalogue
         rows = [(each, count, catalogue.name_of(each)) for each, count in catalogue.concepts().items()]
     if as_json:
         print(json.dumps([dict(zip(("id", "episodes", "name"), row, strict=True)) for row in rows]))
     else:
         for class_id, count, text in [("id", "episodes", "name"), *rows]:
-            console.print(f"{class_id:>4}  {count:>8}  {text}")
+            print(f"{class_id:>4}  {count:>8}  {text}")
 
 
 def teach(
@@ -64,15 +63,16 @@ def teach(
         )
     if target == LIVE:
         with options.live(namespace) as node:
-            _say(node.call("name_episode", name=name).message)
+            print(node.call("name_episode", name=name).message)
         return
     if not (config or Path(target).exists()):
         raise UserError(f"there is no model file at {target}; to start one, add --config with a preset")
-    with _editing(Path(target), config=config) as model:
+    model = options.open_model(None if config and not Path(target).exists() else Path(target), config, None, None, None)
+    with _editing(target, model):
         percepts = [model.teach(name, episode) for episode in _showings(files or [], model)]
-        _say(f"Taught {name} from {len(percepts)} episode{'s' * (len(percepts) > 1)}.")
+        print(f"Taught {name} from {len(percepts)} episode{'s' * (len(percepts) > 1)}.")
         if all(percept.class_id < 0 for percept in percepts):
-            _say(f"The {model.config.binder} binder has no class for it yet. The name waits until it has learned one.")
+            print(f"The {model.config.binder} binder has no class for it yet. The name waits until it has learned one.")
 
 
 def name(target: Target, concept: Concept, name: str, namespace: Namespace = "") -> None:
@@ -82,20 +82,20 @@ def name(target: Target, concept: Concept, name: str, namespace: Namespace = "")
     name = checked_name(name)
     if target == LIVE:
         with options.live(namespace) as node:
-            _say(node.call("name_concept", class_id=_find(node, concept), name=name).message)
+            print(node.call("name_concept", class_id=_find(node, concept), name=name).message)
     else:
-        with _editing(Path(target)) as model:
+        with _editing(target, model := _summary(target)):
             if model.catalogue.find(concept) != (holder := model.teacher.name(concept, name)):
-                _say(f"Concept {holder} had that name, so the two are merged.")
+                print(f"Concept {holder} had that name, so the two are merged.")
 
 
 def merge(target: Target, concept: Concept, into: Concept, namespace: Namespace = "") -> None:
     """Make one concept part of another, for good."""
     if target == LIVE:
         with options.live(namespace) as node:
-            _say(node.call("merge_concepts", class_id=_find(node, concept), into=_find(node, into)).message)
+            print(node.call("merge_concepts", class_id=_find(node, concept), into=_find(node, into)).message)
     else:
-        with _editing(Path(target)) as model:
+        with _editing(target, model := _summary(target)):
             model.teacher.merge(concept, into)
 
 
@@ -103,9 +103,9 @@ def forget(target: Target, concept: Concept, namespace: Namespace = "") -> None:
     """Remove a concept and its remembered episodes."""
     if target == LIVE:
         with options.live(namespace) as node:
-            _say(node.call("forget_concept", class_id=_find(node, concept)).message)
+            print(node.call("forget_concept", class_id=_find(node, concept)).message)
     else:
-        with _editing(Path(target)) as model:
+        with _editing(target, model := options.read_model(target, namespace)):
             model.forget(concept)
 
 
@@ -115,30 +115,35 @@ def freeze(
     """Stop learning. A frozen file stays frozen wherever it is opened."""
     if target == LIVE:
         with options.live(namespace) as node:
-            _say(node.call("freeze", data=not off).message)
+            print(node.call("freeze", data=not off).message)
     else:
-        with _editing(Path(target)) as model:
+        with _editing(target, model := _summary(target)):
             model.frozen = not off
 
 
+def _summary(target: str) -> "Summary | Model":
+    from multimodal_perception.models.summary import open_summary
+
+    return open_summary(Path(target))
+
+
 @contextmanager
-def _editing(path: Path, config: str | None = None) -> Iterator["Model"]:
+def _editing(target: str, model: "Summary | Model") -> Iterator[None]:
     """The model before is kept if the edit leaves fewer concepts, since a merge or a forgetting cannot be undone."""
     from threadpoolctl import threadpool_limits
 
     from multimodal_perception.files import check_outputs
     from multimodal_perception.models import check_save, save_model, set_aside
 
-    model = options.open_model(None if config and not path.exists() else path, config, None, None, None)
-    check_outputs([path], [])
+    check_outputs([path := Path(target)], [])
     check_save(path)
     before = len(model.catalogue.concepts())
     with threadpool_limits(1):
-        yield model
+        yield
     if len(model.catalogue.concepts()) < before:
-        _say(f"The model before is kept as {set_aside(path)}")
+        print(f"The model before is kept as {set_aside(path)}")
     save_model(model, path)
-    _say(f"Saved {path}")
+    print(f"Saved {path}")
 
 
 def _showings(files: list[Path], model: "Model") -> Iterator["Episode"]:
@@ -171,9 +176,3 @@ def _find(node: "Client", concept: str) -> int:
     listed = node.call("list_concepts")
     names = dict(zip(listed.class_ids, listed.names, strict=True))
     return find_concept(concept if concept in listed.names else normalised(concept), names)
-
-
-def _say(text: str) -> None:
-    from multimodal_perception.cli.terminal import console
-
-    console.print(text)

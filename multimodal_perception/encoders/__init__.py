@@ -12,10 +12,10 @@ _PRETRAINED = {"vision": "pretrained:PictureEmbedding", "audio": "pretrained:Sou
 _OF_PARTS = {RoomSense: "things:ThingsCodec", SentenceSense: "words:WordsCodec"}
 
 
-def codec_for(sense: Sense, seed: int) -> Codec:
+def codec_for(sense: Sense, seed: int, device: str = "cpu") -> Codec:
     kind, encoder = sense.settings.kind, getattr(sense.settings, "encoder", "")
     if type(sense) in _OF_PARTS:
-        return resolve_name(f"{__name__}.{_OF_PARTS[type(sense)]}")(sense)
+        return resolve_name(f"{__name__}.{_OF_PARTS[type(sense)]}")(sense, device)
     if encoder == AUTOENCODER:
         return resolve_name(f"{__name__}.{_AUTOENCODERS[kind]}")(sense, seed)
-    return resolve_name(f"{__name__}.{_PRETRAINED[kind]}")(sense) if encoder else Codec(sense)
+    return resolve_name(f"{__name__}.{_PRETRAINED[kind]}")(sense, device) if encoder else Codec(sense)

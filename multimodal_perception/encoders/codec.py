@@ -32,6 +32,10 @@ class Codec:
     def parts(self, features: Array, continues: bool = False) -> Parts:
         return Parts.whole(self.encode(features, continues))
 
+    def glance(self, features: Array) -> Parts:
+        """The parts of a running view. They may be carried over from an earlier glance."""
+        return self.parts(features)
+
     def cut_out(self, features: Array, place: Array) -> Array:
         """The features of the part at this place."""
         return features

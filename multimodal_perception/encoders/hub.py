@@ -1,33 +1,22 @@
 """Pretrained models from Hugging Face, by name or from a local folder."""
 
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 
+from multimodal_perception.encoders.runtime import missing_extra
 from multimodal_perception.errors import UserError
-from multimodal_perception.signals.samples import Array
 
 _TRANSFORMERS = (5, 4)
-_IMAGENET_MEAN, _IMAGENET_SPREAD = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
 
 
-def as_batch(pictures: Array) -> torch.Tensor:
-    """(pictures, height, width, 3) RGB bytes, as the picture encoders take them."""
-    return torch.from_numpy((pictures / np.float32(255) - _IMAGENET_MEAN) / _IMAGENET_SPREAD).permute(0, 3, 1, 2)
-
-
-@cache
 def load_pretrained(encoder: str, families: tuple[str, ...]) -> Any:
     """`encoder` is a folder, or a name with any `@revision`. A pinned one that has been fetched needs no network."""
     try:
         import transformers
     except ImportError:
-        raise UserError(
-            f"the encoder {encoder} needs an extra: run pip install '.[pretrained]' in the checkout"
-        ) from None
+        raise missing_extra(encoder) from None
     if tuple(map(int, transformers.__version__.split(".")[:2])) < _TRANSFORMERS:  # Installed without the extra.
         raise UserError(f"the encoder {encoder} needs transformers 5.4 or later: run pip install '.[pretrained]'")
     transformers.logging.set_verbosity_error()

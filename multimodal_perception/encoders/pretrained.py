@@ -1,14 +1,13 @@
 """One code for a whole picture or a whole sound, from a pretrained encoder."""
 
 import numpy as np
-import torch
-from torch.nn.functional import normalize
+from scipy.special import softmax
 
 from multimodal_perception.encoders.codec import ExemplarCodec
-from multimodal_perception.encoders.hub import as_batch, load_pretrained
+from multimodal_perception.encoders.runtime import Network
 from multimodal_perception.encoders.whisper import Whisper
 from multimodal_perception.senses import AudioSense, VisionSense
-from multimodal_perception.signals.samples import Array
+from multimodal_perception.signals.samples import Array, unit_rows
 
 _FOCUS = 4.6  # Weighs each moment by its amplitude.
 
@@ -16,27 +15,26 @@ _FOCUS = 4.6  # Weighs each moment by its amplitude.
 class PictureEmbedding(ExemplarCodec):
     sense: VisionSense
 
-    def __init__(self, sense: VisionSense) -> None:
-        self._model = load_pretrained(sense.settings.encoder, ("dinov2", "resnet"))
-        super().__init__(sense, 0)
-        self.size = len(self.encode(np.zeros(sense.size, np.float32)))
+    def __init__(self, sense: VisionSense, device: str = "cpu") -> None:
+        self._network = Network("WholePicture", sense.settings.encoder, device)
+        config = self._network.config
+        super().__init__(sense, config.get("hidden_size") or config["hidden_sizes"][-1])
 
     def encode(self, features: Array, continues: bool = False) -> Array:
-        pooled = self._model(as_batch(self.sense.render(features).pixels[None])).pooler_output
-        return normalize(pooled.flatten(1))[0].numpy()
+        return unit_rows(self._network(self.sense.render(features).pixels))
 
 
 class SoundEmbedding(ExemplarCodec):
     """Each layer of Whisper's encoder, averaged over all the sound and over its loud part."""
 
-    def __init__(self, sense: AudioSense) -> None:
-        self._whisper = Whisper(sense)
-        config = self._whisper.encoder.config
-        super().__init__(sense, 2 * config.d_model * (config.encoder_layers + 1))
+    def __init__(self, sense: AudioSense, device: str = "cpu") -> None:
+        self._whisper = Whisper(sense, device)
+        config = self._whisper.network.config
+        super().__init__(sense, 2 * config["d_model"] * (config["encoder_layers"] + 1))
 
     def encode(self, features: Array, continues: bool = False) -> Array:
-        layers = self._whisper.layers(mels := self._whisper.mels(features))
-        loudness = torch.softmax(_FOCUS * mels[:, ::2].amax(dim=0), dim=0)
-        means = torch.cat([layers.mean(dim=1), loudness @ layers])
+        layers = self._whisper.network(mels := self._whisper.mels(features))[:-1]
+        loudness = softmax(_FOCUS * mels[:, ::2].max(axis=0))
+        means = np.concatenate([layers.mean(axis=1), loudness @ layers], dtype=np.float32)
         # A few units are far larger than the rest; the root keeps them from being all that counts.
-        return normalize(means.sign() * means.abs().sqrt()).flatten().numpy()
+        return unit_rows(np.sign(means) * np.sqrt(np.abs(means))).ravel()

@@ -17,17 +17,17 @@ class WordsCodec(PartsCodec):
     sense: SentenceSense
     axes = 1
 
-    def __init__(self, sense: SentenceSense) -> None:
-        self._whisper = Whisper(sense)
+    def __init__(self, sense: SentenceSense, device: str = "cpu") -> None:
+        self._whisper = Whisper(sense, device)
         # A fixed random projection keeps distances (Johnson and Lindenstrauss), and the stored sentences small.
         # The old generator's stream is the same in every version of NumPy, as saved models need.
-        width = self._whisper.encoder.config.d_model
+        width = self._whisper.network.config["d_model"]
         self._projection = np.linalg.qr(np.random.RandomState(0).normal(size=(width, _WIDTH)))[0]
         super().__init__(sense, _CELLS * self._projection.shape[1])
 
     def parts(self, features: Array, continues: bool = False) -> Parts:
         """The louder and longer a stretch, the more salient."""
-        last = self._whisper.encoder.layer_norm(self._whisper.layers(self._whisper.mels(features))[-1]).numpy()
+        last = self._whisper.network(self._whisper.mels(features))[-1]
         frames, duration = last @ self._projection, len(features) * self.sense.settings.hop
         spans = np.concatenate([_spans(duration, length) for length in _LENGTHS])
         edges = np.linspace(spans[:, 0], spans[:, 1], _CELLS + 1, axis=1) / duration  # (parts, cells + 1)

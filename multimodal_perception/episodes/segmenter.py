@@ -6,6 +6,7 @@ from multimodal_perception.episodes.clocks import TOLERANCE
 from multimodal_perception.episodes.cutter import Cutter, Episode
 from multimodal_perception.senses import Stream, build_senses
 from multimodal_perception.senses.health import Finding
+from multimodal_perception.senses.stream import BATCH
 from multimodal_perception.settings import Config
 from multimodal_perception.signals.samples import SECOND
 
@@ -13,9 +14,9 @@ from multimodal_perception.signals.samples import SECOND
 class Segmenter:
     """Messages to episodes, and then to what was wrong with them. `replay` and `check` both run this."""
 
-    def __init__(self, config: Config) -> None:
-        senses, self._gap = build_senses(config), config.episodes.gap
-        self.streams = {name: Stream(name, sense, config.episodes) for name, sense in senses.items()}
+    def __init__(self, config: Config, batch: int = BATCH) -> None:
+        senses, self.config, self._gap = build_senses(config), config, config.episodes.gap
+        self.streams = {name: Stream(name, sense, config.episodes, batch) for name, sense in senses.items()}
         self.cutter = Cutter(senses, config.episodes)
 
     def receive(self, sense: str, message: Any, arrival: int) -> list[Episode]:

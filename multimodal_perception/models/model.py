@@ -19,6 +19,7 @@ from multimodal_perception.binders import (
 from multimodal_perception.encoders import codec_for
 from multimodal_perception.encoders.codec import Codec, ExemplarCodec
 from multimodal_perception.episodes import Episode
+from multimodal_perception.models.file import Snapshot
 from multimodal_perception.senses import build_senses
 from multimodal_perception.settings import Config
 from multimodal_perception.signals.parts import Situation, codes_of, foremost
@@ -41,7 +42,9 @@ class Model:
     def __init__(self, config: Config) -> None:
         self.config = config
         self.senses = build_senses(config)
-        self.codecs = {name: codec_for(sense, config.seed) for name, sense in self.senses.items()}
+        self.codecs = {
+            name: codec_for(sense, config.seed, config.training.device) for name, sense in self.senses.items()
+        }
         self.binder = build_binder(config, {name: modality_of(codec) for name, codec in self.codecs.items()})
         self.catalogue, self.history = Catalogue(self.binder), History()
         self.teacher = Teacher(self.binder, self.catalogue, self.history)
@@ -62,7 +65,7 @@ class Model:
 
     def glance(self, view: Episode) -> list[Percept]:
         """The same for a view between episodes. It is not counted, and does not become the latest episode."""
-        situation = {name: self.codecs[name].parts(features) for name, features in view.features.items()}
+        situation = {name: self.codecs[name].glance(features) for name, features in view.features.items()}
         return [self._percept(view, situation, each, 0) for each in self.binder.notice(situation)]
 
     def learn(self, episode: Episode) -> None:
@@ -116,6 +119,12 @@ class Model:
             return "the model is frozen and learns nothing; `freeze --off` changes that"
         raw = [name for name, codec in self.codecs.items() if not codec.is_trained]
         return f"the autoencoders of {', '.join(raw)} are untrained; fit them first with `train`" if raw else None
+
+    def snapshot(self) -> Snapshot:
+        # Where models are kept, and on what device they learn, is each machine's own affair.
+        config = self.config.model_dump(mode="json", exclude={"model": True, "training": {"device"}})
+        state = {key: np.array(value, order="C") for key, value in self.state().items()}
+        return Snapshot({"config": config, "concepts": list(self.binder.concepts().items())}, state)
 
     def state(self) -> State:
         state = {"frozen": np.array(self.frozen)}

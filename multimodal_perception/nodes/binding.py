@@ -125,6 +125,8 @@ class BindingNode(LifecycleNodeMixin, ConfiguredNode):
             for name in self._presence.alive():
                 self._cutter.expect(name)
             self._bind(self._cutter.add(track))
+            if len(track.stamps) and self._senses[track.sense].settings.kind == "vision":
+                self._lookout.offer(self._cutter.view)
         except BadMessage as error:
             self._skipped += 1
             self._note_fault(error)
@@ -220,8 +222,7 @@ class BindingNode(LifecycleNodeMixin, ConfiguredNode):
         if quiet and not self._silent:
             self._silent = True
             self._bind(self._cutter.flush())
-        if not self._silent and self._lookout.is_wanted():
-            self._lookout.show(self._cutter.view())
+        self._lookout.catch_up()
         if self._progress.get_subscription_count() > 1:  # Besides our own.
             waiting = self._learner.waiting
             idle = self._silent and not waiting
@@ -234,7 +235,7 @@ class BindingNode(LifecycleNodeMixin, ConfiguredNode):
         learner, fault, self._fault = self._learner, self._fault, None
         if learner.dropped > self._dropped:
             fault, self._dropped = "episodes come faster than the binder learns, and some are dropped", learner.dropped
-        if fault:
+        if fault := fault or self._lookout.complaint():
             self.warn_once(fault)
         for name, trouble in self._cutter.faults().items():
             self.warn_once(f"{name}: {trouble}")

@@ -4,12 +4,14 @@ import queue
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from multimodal_perception.binders import UNKNOWN
 from multimodal_perception.episodes import Episode
 from multimodal_perception.errors import UserError
 from multimodal_perception.models import Model, ModelFolder, load_model
+from multimodal_perception.models.file import Snapshot
 from multimodal_perception.settings import Config
 
 MAX_WAITING = 256
@@ -26,6 +28,8 @@ class Learner:
         self.concepts = len(self.model.catalogue.concepts())  # For other threads, which may not look at the model.
         self._unsaved = bool(config.model.initial)
         self._saved_at = time.monotonic()
+        self._writer = ThreadPoolExecutor(1, "writer")  # Files are written in their order, off the percept's path.
+        self._writing = self._writer.submit(lambda: None)
         self._jobs: queue.Queue[Callable[[], None] | None] = queue.Queue(MAX_WAITING)
         self._thread = threading.Thread(target=self._work, name="learner", daemon=True)
         self._thread.start()
@@ -52,7 +56,9 @@ class Learner:
         self._jobs.put(None)
         self._thread.join()
         try:
-            self.autosave()
+            self._writer.shutdown()
+            if self._unsaved and self._config.model.autosave:
+                self._folder.save(self.model.snapshot())
         finally:
             self._folder.close()
 
@@ -97,18 +103,20 @@ class Learner:
         return "frozen" if frozen else "learning"
 
     def save(self, name: str) -> str:
+        self._writing.result()  # An earlier autosave must not land on top of this one.
         if self._folder.file(name) == self._folder.file() and not self._config.model.autosave:
             self._folder.set_aside()  # This node did not resume from that file, so it holds another model.
-        return f"saved {self._folder.save(self.model, name)}"
+        return f"saved {self._folder.save(self.model.snapshot(), name)}"
 
     def load(self, name: str) -> str:
+        self._writing.result()
         return self._replace(self._folder.load(name, self._config))
 
     def reset(self) -> str:
         return self._replace(Model(self._config))
 
     def _replace(self, model: Model) -> str:
-        kept = self._folder.keep(self.model)
+        kept = self._folder.keep(self.model.snapshot())
         self.model, self._unsaved = model, True
         return f"the model before is kept as {kept.name}"
 
@@ -154,6 +162,13 @@ class Learner:
 
     def autosave(self) -> None:
         if self._unsaved and self._config.model.autosave:
-            self._saved_at = time.monotonic()
-            self._folder.save(self.model)
-            self._unsaved = False
+            self._writing.result()
+            snapshot, self._saved_at, self._unsaved = self.model.snapshot(), time.monotonic(), False
+            self._writing = self._writer.submit(self._write, snapshot)
+
+    def _write(self, snapshot: Snapshot) -> None:
+        try:
+            self._folder.save(snapshot)
+        except Exception as error:
+            self._unsaved = True
+            self._on_fault(error)

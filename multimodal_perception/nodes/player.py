@@ -3,7 +3,7 @@
 import math
 import time
 from collections import deque
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, ClassVar, TypeAlias
@@ -138,15 +138,35 @@ class PlayerNode(ConfiguredNode):
         if self.own["source"] != "sim":
             yield from self._recorded(Path(self.own["source"]))
             return
-        for sample in perform(self._lesson(), self.config.seed):
+        if self._is_in_a_room():
+            from multimodal_perception.simulation import room
+
+            lesson = room.showings(self._room_material(), self.own["episodes_to_play"], self.config.seed)
+            samples = room.perform(lesson, self.config.seed)
+        else:
+            samples = perform(self._lesson(), self.config.seed)
+        for sample in samples:
             yield from self._by_sense(sample)
 
+    def _is_in_a_room(self) -> bool:
+        """A sense that looks for things gets the room lesson."""
+        return any(getattr(sense, "mode", "") == "things" for sense in self.config.senses.values())
+
     def _lesson(self) -> Iterator[Exercise]:
-        material = load_material(Path(self.own["data"]) if self.own["data"] else None, self.own["split"])
+        return exercises(self._begin(load_material), self.own["episodes_to_play"], self.config.seed)
+
+    def _room_material(self) -> Any:
+        from multimodal_perception.simulation.room import load_room_material
+
+        return self._begin(load_room_material)
+
+    def _begin(self, load: Callable[[Path | None, Any], Any]) -> Any:
+        """Opens the outputs, and returns the lesson's material."""
+        material = load(Path(self.own["data"]) if self.own["data"] else None, self.own["split"])
         self.get_logger().info(f"a simulated iCub, with {material.origin}")
         for name in self.config.senses:
             self._open(name)
-        return exercises(material, self.own["episodes_to_play"], self.config.seed)
+        return material
 
     def _by_sense(self, played: Played) -> list[Played]:
         kind, arrival, sample = played

@@ -53,7 +53,7 @@ class Bag(Recording):
                     yield channel.topic, arrival, message
         declared = sum(self.counts[topic] for topic in topics)
         if count < declared:
-            self._note_damage(f"it declares {declared} messages on the topics in use, but holds {count}")
+            self.note_damage(f"it declares {declared} messages on the topics in use, but holds {count}")
 
     def _storages(self) -> Iterator[tuple[Path, Storage]]:
         """One part that cannot be opened does not cost the others."""
@@ -65,11 +65,11 @@ class Bag(Recording):
                         storage = stack.enter_context(open_storage(file))
                 except UserError as error:
                     failures.append(error)
-                    self._note_damage(str(error))
+                    self.note_damage(str(error))
                     continue
                 yield file, storage
                 if storage.damage:
-                    self._note_damage(f"{file.name} {storage.damage}")
+                    self.note_damage(f"{file.name} {storage.damage}")
         if len(failures) == len(self._files):
             raise failures[0]
 
@@ -85,11 +85,11 @@ class Bag(Recording):
                 for entry in metadata["topics_with_message_count"]
             ]
         except (yaml.YAMLError, KeyError, TypeError, ValueError):
-            self._note_damage("metadata.yaml is damaged, so the storage files are read without it")
+            self.note_damage("metadata.yaml is damaged, so the storage files are read without it")
             return False
         parts = [part for part in self._files if _plain_name(part) in listed]
         for name in sorted(listed - set(map(_plain_name, parts))):
-            self._note_damage(f"its part {name} is missing")
+            self.note_damage(f"its part {name} is missing")
         if len(parts) < len(self._files):
             return False
         for topic, kind, count in topics:

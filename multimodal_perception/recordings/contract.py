@@ -19,6 +19,6 @@ class Recording(ABC):
     def read(self, topics: Collection[str]) -> Iterator[tuple[str, int, Any]]:
         """Each (topic, time of arrival, message or sample). One that cannot be read comes as a BadMessage."""
 
-    def _note_damage(self, text: str) -> None:
+    def note_damage(self, text: str) -> None:
         if text not in self.damage:
             self.damage.append(text)

@@ -48,7 +48,7 @@ class Dump(Recording):
         self._senses = list(config.senses.values())
         self._ports: dict[str, _Port] = {}
         for file in dump_logs(path):
-            self._survey(DumpLog(file, self._note_damage))
+            self._survey(DumpLog(file, self.note_damage))
         if not self._ports:
             raise UserError(f"{path} holds no line that yarpdatadumper wrote: {'; '.join(self.damage)}")
         for topic, port in self._ports.items():
@@ -72,7 +72,7 @@ class Dump(Recording):
             self._ports.setdefault(topic, _Port(log, line, line)).last = line
             self.counts[topic] += 1
         if topic not in self._ports:
-            self._note_damage(f"{log.path} holds no message")
+            self.note_damage(f"{log.path} holds no message")
 
     def _type_of(self, topic: str, port: _Port) -> str:
         payload, name = port.first.payload, port.log.port or topic

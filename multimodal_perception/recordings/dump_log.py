@@ -24,7 +24,7 @@ class DumpLog:
     """A line has a counter, one or two times (the sender's and the dumper's), and what was sent."""
 
     def __init__(self, path: Path, note_damage: Callable[[str], None]) -> None:
-        self.path, self._note_damage = path, note_damage
+        self.path, self.note_damage = path, note_damage
         info = path.with_name("info.log")
         header = info.read_text(errors="replace") if info.is_file() else ""
         named, stated = re.search(r"\] (/\S+) \[connected\]", header), re.search(r"Stamp: ([\w+]+);", header)
@@ -43,7 +43,7 @@ class DumpLog:
         with self.path.open(encoding="utf-8-sig", errors="replace") as texts:
             for text in texts:
                 if not text.endswith("\n"):
-                    self._note_damage(f"{self.path} ends in the middle of a line, which is left out")
+                    self.note_damage(f"{self.path} ends in the middle of a line, which is left out")
                 elif text.strip():
                     yield text
 

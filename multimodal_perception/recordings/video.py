@@ -63,7 +63,7 @@ class Video(Recording):
         usable = [stream for stream in streams if stream.codec_context is not None]
         if not usable:
             if streams:
-                self._note_damage(f"there is no decoder for its {topic}; convert it to H.264 and AAC")
+                self.note_damage(f"there is no decoder for its {topic}; convert it to H.264 and AAC")
             return
         stream = max(usable, key=lambda each: bool(each.disposition & Disposition.default))
         if first := next(filter(None, self._decoded(container, stream)), None):
@@ -80,7 +80,7 @@ class Video(Recording):
                 samples = _sounds(frames) if topic == "audio" else _pictures(frames, stream)
                 yield from ((topic, arrival, sample) for arrival, sample in samples)
         except BadMessage as error:
-            self._note_damage(f"its {topic} is read only up to a fault: {error}")
+            self.note_damage(f"its {topic} is read only up to a fault: {error}")
 
     def _decoded(self, container: Any, stream: Any) -> Iterator[Any]:
         """Each frame, and None for each loss."""
@@ -100,7 +100,7 @@ class Video(Recording):
                     self._note_loss(stream)
                 yield None if is_lost else frame
         if reached < _length(container) - _SLACK:
-            self._note_damage(f"it is cut short, and is read up to {reached:.1f} s of {_length(container):.1f} s")
+            self.note_damage(f"it is cut short, and is read up to {reached:.1f} s of {_length(container):.1f} s")
 
     def _stamped(self, frames: Iterator[Any], stream: Any) -> _Frames:
         """A frame with no time of its own keeps the pace of those before it."""
@@ -117,7 +117,7 @@ class Video(Recording):
             yield stamp, frame
 
     def _note_loss(self, stream: Any) -> None:
-        self._note_damage(f"some of its {stream.type} is damaged, and is left out")
+        self.note_damage(f"some of its {stream.type} is damaged, and is left out")
 
 
 def _pictures(frames: _Frames, stream: Any) -> Iterator[tuple[int, Picture]]:

@@ -9,7 +9,7 @@ import numpy as np
 from multimodal_perception.errors import BadMessage
 from multimodal_perception.settings import AudioSettings, JointsSettings, SenseSettings, VisionSettings
 from multimodal_perception.signals.decoding import to_picture, to_sound
-from multimodal_perception.signals.images import BitDepth
+from multimodal_perception.signals.images import CameraFormat
 from multimodal_perception.signals.samples import (
     Array,
     Motion,
@@ -89,7 +89,7 @@ def _picture(values: Array) -> Picture:
     if values.min() < 0 or values.max() > top:
         raise BadMessage(f"expected {values.dtype} pixels from 0 to {top}, not {values.min():g} to {values.max():g}")
     if values.dtype in (np.uint8, np.uint16):
-        pixels = np.ascontiguousarray(BitDepth().to_bytes(values))
+        pixels = np.ascontiguousarray(CameraFormat().to_bytes(values))
     else:
         pixels = np.ascontiguousarray(np.round(values * (255 / top)), np.uint8)
     layout = {"height": len(pixels), "width": pixels.shape[1], "step": 0}

@@ -11,15 +11,15 @@ from multimodal_perception.senses.stamps import Stamps
 from multimodal_perception.settings import EpisodeSettings
 from multimodal_perception.signals.samples import SECOND, Sample, nanoseconds
 
-BATCH = SECOND // 10
+BATCH, RECORDED_BATCH = SECOND // 10, SECOND // 4  # The length of a track: live, and where nobody waits for it.
 JUMP = SECOND  # A stamp further back than this is a looped bag or a reset simulator, not a straggler.
 _MAX_CAUSES = 8
 _WAIT, _MAX_WAITING = 12 * SECOND, 5000  # audio_capture repeats its AudioInfo every 5 s.
 
 
 class Stream:
-    def __init__(self, name: str, sense: Sense, episodes: EpisodeSettings) -> None:
-        self.name, self.sense = name, sense
+    def __init__(self, name: str, sense: Sense, episodes: EpisodeSettings, batch: int = BATCH) -> None:
+        self.name, self.sense, self._batch = name, sense, batch
         self.used = self.skipped = self.tracks = 0
         self.causes: dict[str, int] = {}
         self._tracker = sense.tracker(nanoseconds(episodes.longest))
@@ -82,7 +82,7 @@ class Stream:
             return tracks
         self.used += 1
         self._stamp, self._arrival = sample.stamp, arrival
-        if self._tracker.now - self._reported >= BATCH:
+        if self._tracker.now - self._reported >= self._batch:
             tracks += self._take()
         return tracks
 

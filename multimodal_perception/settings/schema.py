@@ -78,7 +78,7 @@ class TrainingSettings(Section):
     rate: float = setting(0.002, "Adam's learning rate. It halves for each two epochs with no gain.", gt=0, le=1)
     device: Literal["auto", "cpu", "cuda"] = setting(
         "auto",
-        "`cuda` puts `train` and the `gated` binder on a GPU; `auto` only `train`, if there is one.",
+        "`cuda` puts `train`, pretrained encoders and the `gated` binder on a GPU; `auto` puts only `train` on any.",
     )
 
 

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from multimodal_perception.errors import BadMessage, TooEarly
-from multimodal_perception.signals.images import BitDepth, compressed_pixels, raw_pixels
+from multimodal_perception.signals.images import CameraFormat, compressed_pixels, raw_pixels
 from multimodal_perception.signals.mixing import Mixer
 from multimodal_perception.signals.samples import SECOND, Array, Picture, Posture, Reading, Sound
 
@@ -44,14 +44,14 @@ def to_reading(message: Any, arrival: int) -> Reading:
     return Reading(stamp_of(message, arrival), np.array(values, float))
 
 
-def to_picture(message: Any, arrival: int, depth: BitDepth | None = None) -> Picture:
-    """From sensor_msgs/Image or CompressedImage. The frames of one camera share a `depth`."""
-    data, depth = np.frombuffer(message.data, np.uint8), depth or BitDepth()
+def to_picture(message: Any, arrival: int, camera: CameraFormat | None = None) -> Picture:
+    """From sensor_msgs/Image or CompressedImage. The frames of one camera share one `camera`."""
+    data, camera = np.frombuffer(message.data, np.uint8), camera or CameraFormat()
     try:
         if hasattr(message, "encoding"):
-            pixels = raw_pixels(message, data, depth)
+            pixels = raw_pixels(message, data, camera)
         else:
-            pixels = compressed_pixels(data, getattr(message, "format", ""), depth)
+            pixels = compressed_pixels(data, getattr(message, "format", ""), camera)
     except (cv2.error, OSError) as error:
         raise BadMessage(f"an image cannot be decoded: {getattr(error, 'err', error)}") from None
     return Picture(stamp_of(message, arrival), pixels)

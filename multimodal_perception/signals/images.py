@@ -46,11 +46,16 @@ _SIGNATURES = {b"\xff\xd8\xff": "JPEG", b"\x89PNG": "PNG"}
 _ALIGNMENTS = [2**power for power in range(6, 13)]
 
 
-class BitDepth:
-    """How many of 16 bits a camera fills. No message states it, so it is the most that any frame has needed."""
+class CameraFormat:
+    """What one camera's frames have shown.
+
+    `bits` is how many of 16 it fills. No message states that, so it is the most that any frame has needed.
+    `header` is the start of its latest compressed frame. The same again needs no check, which takes half as long as
+    decoding does.
+    """
 
     def __init__(self) -> None:
-        self.bits = 8
+        self.bits, self.header = 8, b""
 
     def to_bytes(self, values: Array) -> Array:
         if values.itemsize == 1:
@@ -62,7 +67,7 @@ class BitDepth:
         return np.minimum(values >> self.bits - 8, 255).astype(np.uint8)
 
 
-def raw_pixels(message: Any, data: Array, depth: BitDepth) -> Array:
+def raw_pixels(message: Any, data: Array, camera: CameraFormat) -> Array:
     """From sensor_msgs/Image."""
     height, width, encoding = message.height, message.width, message.encoding.lower()
     if encoding not in _PACKED and encoding not in _PLANAR:
@@ -77,17 +82,20 @@ def raw_pixels(message: Any, data: Array, depth: BitDepth) -> Array:
         _check_length(message, data, row, step * height)
     rows = np.ascontiguousarray(data[: step * height].reshape(height, step)[:, :row])
     values = rows if size == 1 else rows.view(">u2" if message.is_bigendian else "<u2")
-    pixels = depth.to_bytes(values.reshape(height, width, channels))
+    pixels = camera.to_bytes(values.reshape(height, width, channels))
     return pixels if conversion is None else cv2.cvtColor(pixels, conversion)
 
 
-def compressed_pixels(data: Array, stated: str, depth: BitDepth) -> Array:
+def compressed_pixels(data: Array, stated: str, camera: CameraFormat) -> Array:
     """From the `data` and the `format` of a sensor_msgs/CompressedImage."""
     if "compressedDepth" in stated:
         raise BadMessage("the images are compressed depth maps; choose the camera's colour or grey topic")
-    with open_image(data) as image:
-        if image.has_transparency_data:
-            return on_paper(image)
+    if not camera.header or data[: len(camera.header)].tobytes() != camera.header:
+        with open_image(data) as image:
+            if image.has_transparency_data:
+                return on_paper(image)
+            if image.format == "JPEG":
+                camera.header = data[: image.fp.tell()].tobytes()  # type: ignore[attr-defined]
     values = cv2.imdecode(data, cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH)
     if values is None:
         raise BadMessage("a compressed image is damaged")
@@ -98,7 +106,7 @@ def compressed_pixels(data: Array, stated: str, depth: BitDepth) -> Array:
         layout = original if original.startswith("bayer") and original in _PACKED else "mono8"
     else:
         layout = "rgb8" if (stored or original).startswith("rgb") else "bgr8"
-    pixels, conversion = depth.to_bytes(values), _PACKED[layout][2]
+    pixels, conversion = camera.to_bytes(values), _PACKED[layout][2]
     return pixels if conversion is None else cv2.cvtColor(pixels, conversion)
 
 

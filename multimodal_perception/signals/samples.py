@@ -65,6 +65,11 @@ Sample: TypeAlias = Posture | Picture | Sound | Reading
 Rendering: TypeAlias = Motion | Picture | Sound
 
 
+def unit_rows(rows: Array) -> Array:
+    """Of unit length along the last axis."""
+    return rows / np.linalg.norm(rows, axis=-1, keepdims=True).clip(1e-12)
+
+
 def stretch(rows: Array, length: int) -> Array:
     """Resample the first axis linearly to `length` rows."""
     return rows_at(rows, np.linspace(0, len(rows) - 1, length))

@@ -1,5 +1,9 @@
 """The right arm and right eye of the official iCub model."""
 
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
 import icub_models
 import numpy as np
 import pinocchio
@@ -15,12 +19,29 @@ _PULL = 0.1
 _MARGIN = 0.03
 
 
+def eye_pose(neck: Mapping[str, float]) -> tuple[Array, Array]:
+    """The eye's axes, as the columns right, down and forward; and its place."""
+    data = _robot().createData()
+    pinocchio.framesForwardKinematics(_robot(), data, _posture(neck))
+    eye = data.oMf[_robot().getFrameId("head")] * _EYE_IN_HEAD
+    return eye.rotation.copy(), eye.translation.copy()
+
+
+@cache
+def _robot() -> Any:
+    return pinocchio.buildModelFromUrdf(str(icub_models.get_model_file("iCubGazeboV2_5")))
+
+
+def _posture(angles: Mapping[str, float]) -> Array:
+    pose = pinocchio.neutral(robot := _robot())
+    for name, angle in angles.items():
+        pose[robot.joints[robot.getJointId(name)].idx_q] = angle
+    return pose
+
+
 class Arm:
     def __init__(self) -> None:
-        robot = pinocchio.buildModelFromUrdf(str(icub_models.get_model_file("iCubGazeboV2_5")))
-        pose = pinocchio.neutral(robot)
-        for name, angle in NECK.items():
-            pose[robot.joints[robot.getJointId(name)].idx_q] = angle
+        robot, pose = _robot(), _posture(NECK)
         locked = [robot.getJointId(name) for name in robot.names[1:] if name not in RIGHT_ARM]
         self._model = model = pinocchio.buildReducedModel(robot, locked, pose)
         self._hand = model.getFrameId("r_hand_dh_frame")
@@ -29,8 +50,7 @@ class Arm:
         self._pen = model.addFrame(pinocchio.Frame("pen", hand.parentJoint, tip, pinocchio.FrameType.OP_FRAME))
         self._data = model.createData()
         self._limits = model.lowerPositionLimit + _MARGIN, model.upperPositionLimit - _MARGIN
-        pinocchio.framesForwardKinematics(model, self._data, PREFERRED)
-        self._eye = (self._data.oMf[model.getFrameId("head")] * _EYE_IN_HEAD).inverse()
+        self._eye = eye_pose(NECK)
 
     def settle(self, pen: Array) -> Array:
         """The posture that holds the pen at one point."""
@@ -57,4 +77,4 @@ class Arm:
 
     def seen_from_eye(self, points: Array) -> Array:
         """Points in the eye's frame: x right, y down, z forward."""
-        return points @ self._eye.rotation.T + self._eye.translation
+        return (points - self._eye[1]) @ self._eye[0]

@@ -35,7 +35,7 @@ class Teacher:
         if holder not in (UNKNOWN, class_id):
             self.merge(class_id, holder)
             return holder
-        self._vouch(class_id)
+        self._binder.vouch(class_id)
         self._give(class_id, name)
         return class_id
 
@@ -45,8 +45,8 @@ class Teacher:
         gone, heir = catalogue.find(concept), catalogue.find(into)
         if gone == heir:
             raise UserError(f"{catalogue.name_of(gone)} cannot be merged into itself")
-        self._vouch(gone)
-        self._vouch(heir)
+        self._binder.vouch(gone)
+        self._binder.vouch(heir)
         self._history.record("merged", gone, heir, catalogue.given_name(gone))
         if name := catalogue.given_name(heir) or catalogue.given_name(gone):
             catalogue.rename(gone, name)
@@ -83,10 +83,6 @@ class Teacher:
     def _give(self, class_id: int, name: str) -> None:
         self._catalogue.rename(class_id, name)
         self._history.record("named", class_id, name=name)
-
-    def _vouch(self, class_id: int) -> None:
-        if isinstance(self._binder, Teachable):
-            self._binder.vouch(class_id)
 
     def _keep_example(self, name: str, codes: Observation) -> int:
         catalogue = self._catalogue

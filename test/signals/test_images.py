@@ -11,7 +11,7 @@ from support import message
 from multimodal_perception.errors import BadMessage
 from multimodal_perception.senses.vision.garbling import garbling
 from multimodal_perception.signals.decoding import to_picture
-from multimodal_perception.signals.images import BitDepth
+from multimodal_perception.signals.images import CameraFormat
 
 ORANGE = [200, 100, 30]
 VIEW = cv2.resize(np.random.default_rng(0).integers(256, size=(6, 8, 3), dtype=np.uint8), (320, 240))
@@ -42,7 +42,7 @@ def test_any_number_of_bits_in_sixteen_gives_the_same_picture(encoding, bits):
 
 
 def test_a_dark_frame_of_a_camera_stays_dark():
-    depth, values = BitDepth(), VIEW[..., 0].astype("<u2") << 4
+    depth, values = CameraFormat(), VIEW[..., 0].astype("<u2") << 4
     assert raw(values, "mono16", depth).max() == VIEW[..., 0].max()
     assert raw(values >> 4, "mono16", depth).max() == VIEW[..., 0].max() >> 4
 

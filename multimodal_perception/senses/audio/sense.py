@@ -3,11 +3,11 @@
 from types import SimpleNamespace
 from typing import Any
 
-import librosa
 import numpy as np
 
 from multimodal_perception.senses import drawing
 from multimodal_perception.senses.audio import descriptor
+from multimodal_perception.senses.audio.mel import mel_edges
 from multimodal_perception.senses.audio.noise import SILENCE
 from multimodal_perception.senses.audio.spectra import MIN_FREQUENCY, absolute_level, absolute_power, analysis
 from multimodal_perception.senses.audio.tracker import AudioTracker
@@ -62,7 +62,7 @@ class AudioSense(Sense):
         power = power[audible[0] : audible[-1] + 1]
         level = np.log10(power / (power.max() + SILENCE) + 10 ** (-decibels / 10)) * 10 / decibels + 1
         if self.settings.fit == "pad":
-            return librosa.util.fix_length(level, size=steps, axis=0).ravel().astype(np.float32)
+            return np.pad(level, ((0, steps), (0, 0)))[:steps].ravel().astype(np.float32)
         return np.append(stretch(level, steps), len(power) * self.settings.hop).astype(np.float32)
 
     def whole(self, signal: Sound) -> Array | None:
@@ -94,7 +94,7 @@ class AudioSense(Sense):
 
     def centres(self) -> Array:
         """The middle frequency of each band."""
-        return librosa.mel_frequencies(self.width + 2, fmin=MIN_FREQUENCY, fmax=self.settings.max_frequency)[1:-1]
+        return mel_edges(self.width, MIN_FREQUENCY, self.settings.max_frequency)[1:-1]
 
     def render(self, features: Array) -> Sound:
         rate = 16_000 if self.settings.max_frequency <= 8_000 else 48_000

@@ -1,13 +1,12 @@
 """The short-time analysis of sound. Its lengths are in seconds, so every sample rate gives the same frames."""
 
-import warnings
 from functools import lru_cache
 
-import librosa
 import numpy as np
+from numpy import fft
 from numpy.lib.stride_tricks import as_strided
-from scipy import fft
 
+from multimodal_perception.senses.audio.mel import mel_edges, mel_filters
 from multimodal_perception.settings import AudioSettings
 from multimodal_perception.signals.samples import Array
 
@@ -21,11 +20,8 @@ class Analysis:
         length, self.hop = 2 * round(rate * settings.window / 2), round(rate * settings.hop)
         window = np.hanning(length + 1)[:-1]
         self.window = (window / np.sqrt(rate * np.sum(window**2))).astype(np.float32)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # Bands above half the rate are empty, as they should be.
-            self.bands = librosa.filters.mel(
-                sr=rate, n_fft=length, n_mels=settings.mels, fmin=MIN_FREQUENCY, fmax=settings.max_frequency, norm=1
-            ).T
+        edges = mel_edges(settings.mels, MIN_FREQUENCY, settings.max_frequency)
+        self.bands = mel_filters(fft.rfftfreq(length, 1 / rate), edges)
 
     def power(self, samples: Array, size: int | None = None) -> Array:
         """Power a hertz, as (..., frames, frequencies), from an FFT of `size`."""

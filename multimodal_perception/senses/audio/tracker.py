@@ -41,7 +41,6 @@ class MelTracker(Tracker):
         self._settings = settings
         self._pending = np.empty(0, np.float32)
         self._rate = self._end = 0
-        analysis(48_000, settings)  # librosa takes seconds to load: not in a callback.
 
     def add(self, sample: Sound) -> None:
         if not np.abs(sample.samples).max(initial=0) < _MAX_AMPLITUDE:

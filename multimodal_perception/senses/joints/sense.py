@@ -3,8 +3,8 @@
 import math
 from typing import Any
 
+import cv2
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
 from multimodal_perception.errors import BadMessage
 from multimodal_perception.senses import drawing
@@ -63,7 +63,7 @@ class JointsSense(Sense):
         grid = np.linspace(0, elapsed[-1], elapsed[-1] // _GRID + 2)
         rows = np.unwrap(rows[::-1], WRAP, axis=0)[::-1]  # By the end of a gesture, the tracker knows its seams.
         path = np.column_stack([np.interp(grid, elapsed, joint) for joint in rows.T])
-        path = gaussian_filter1d(path, sigma=2, axis=0, mode="nearest")
+        path = cv2.GaussianBlur(path, (1, 17), 0, sigmaY=2, borderType=cv2.BORDER_REPLICATE)
         if self.settings.trim_reach:
             path = _without_reach(path)
         steps = self.settings.steps

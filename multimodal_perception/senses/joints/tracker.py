@@ -18,6 +18,7 @@ _LEAD = nanoseconds(0.15)  # A gesture starts before it leaves the dead band.
 _REST = nanoseconds(0.3)
 _BLOCK = nanoseconds(0.5)
 _STALE = SECOND
+_FINEST = nanoseconds(0.004)  # Readings that come quicker add nothing to a gesture, and cost time.
 _MAX_POSITION = 1e6
 
 
@@ -42,6 +43,8 @@ class JointsTracker(Tracker):
         self._travel, self._far_enough = 0.0, False
 
     def add(self, sample: Posture) -> None:
+        if 0 < sample.stamp - self._read < _FINEST and self._whole:
+            return
         if not (row := self._posture(sample)):
             return
         self._read = sample.stamp

@@ -19,9 +19,6 @@ class MotionMap:
     """
 
     def __init__(self, grey: Array) -> None:
-        self._estimator = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
-        self._estimator.setFinestScale(1)
-        self._estimator.setPatchStride(3)
         self._places = np.mgrid[: len(grey), : grey.shape[1]][::-1].transpose(1, 2, 0).astype(np.float32)
         self._grey, self._contrast = grey, _contrast(grey)
         self.moved = np.zeros(grey.shape, np.float32)
@@ -29,7 +26,7 @@ class MotionMap:
         self.shift = np.zeros(2)
 
     def add(self, grey: Array, seconds: float) -> None:
-        contrast, flow = _contrast(grey), self._estimator.calc(grey, self._grey, None)  # type: ignore[call-overload]
+        contrast, flow = _contrast(grey), optical_flow(grey, self._grey)
         sources = self._places + flow
         some = np.s_[3::6, 3::6]
         camera, inliers = cv2.findHomography(
@@ -40,17 +37,25 @@ class MotionMap:
         else:
             still = cv2.perspectiveTransform(self._places, camera)
             # Flow is a guess on a bare wall, so the pixels must also differ from what the camera's motion predicts.
-            errors = [_blurred(np.abs(contrast - _warped(self._contrast, each)), 5) for each in (still, sources)]
+            errors = [_blurred(np.abs(contrast - warped(self._contrast, each)), 5) for each in (still, sources)]
             strays = np.hypot(*(sources - still).transpose(2, 0, 1)) > _SLOW
             appears = errors[0] > _MISMATCH + _blurred(np.abs(contrast), 5) / 2  # Sharp edges never match exactly.
             moves = (strays & (errors[0] > 1.3 * errors[1] + 0.004)) | appears
             moves &= ((still >= 0) & (still <= self._places[-1, -1])).all(axis=2)
             share = 1 - np.exp(-seconds / _FADING)
-            carried = _warped(self.moved, sources)
+            carried = warped(self.moved, sources)
             self.moved = (carried + share * np.where(moves, 4 * (1 - carried), -carried)).clip(0, 1).astype(np.float32)
-            self.flow = flow + _warped(self.flow, sources)
+            self.flow = flow + warped(self.flow, sources)
             self.shift = (still - self._places).mean(axis=(0, 1)) / grey.shape[::-1]
         self._grey, self._contrast = grey, contrast
+
+
+def optical_flow(grey: Array, before: Array) -> Array:
+    """From each pixel to where it was before."""
+    estimator = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
+    estimator.setFinestScale(1)
+    estimator.setPatchStride(3)
+    return estimator.calc(grey, before, None)  # type: ignore[call-overload]
 
 
 def _contrast(grey: Array) -> Array:
@@ -63,5 +68,5 @@ def _blurred(image: Array, side: int) -> Array:
     return cv2.blur(image, (side, side))
 
 
-def _warped(image: Array, sources: Array) -> Array:
+def warped(image: Array, sources: Array) -> Array:
     return cv2.remap(image, sources, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)

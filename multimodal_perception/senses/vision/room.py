@@ -48,13 +48,13 @@ class RoomSense(VisionSense):
     def middle(self, features: Array) -> Look:
         return Look.from_row(features[len(features) // 2])
 
-    def in_picture(self, boxes: Array, look: Look) -> Array:
-        """From pixels of a look, which shows only the sense's `region`, to shares of the whole picture."""
+    def in_picture(self, boxes: Array) -> Array:
+        """From shares of a look, which shows only the sense's `region`, to shares of the whole picture."""
         low, high = np.tile(np.reshape(self.settings.region, (2, 2)), 2)
-        return low + (high - low) * (boxes / np.tile(look.pixels.shape[1::-1], 2)).clip(0, 1)
+        return low + (high - low) * boxes
 
     def in_look(self, box: Array, look: Look) -> Array:
-        """And back."""
+        """And back, to pixels."""
         low, high = np.tile(np.reshape(self.settings.region, (2, 2)), 2)
         return (box - low) / (high - low) * np.tile(look.pixels.shape[1::-1], 2)
 

@@ -10,7 +10,7 @@ from multimodal_perception.senses.vision import descriptor
 from multimodal_perception.senses.vision.tracker import SCENERY, SNAPSHOT, WORKING_SIDE, FrameTracker, InkTracker
 from multimodal_perception.settings import VisionSettings
 from multimodal_perception.signals.decoding import to_picture
-from multimodal_perception.signals.images import BitDepth
+from multimodal_perception.signals.images import CameraFormat
 from multimodal_perception.signals.samples import Array, Picture, nanoseconds
 
 _SMALLEST_VIEW = 120  # A smaller picture is no camera's view, but a drawing that has been cut out.
@@ -26,10 +26,10 @@ class VisionSense(Sense):
         super().__init__(settings)
         self._channels = 3 if settings.mode in ("frame", "things") else 1
         self.size = self.width = settings.size**2 * self._channels
-        self._depth = BitDepth()
+        self._camera = CameraFormat()
 
     def decode(self, message: Any, arrival: int) -> Picture:
-        return to_picture(message, arrival, self._depth)
+        return to_picture(message, arrival, self._camera)
 
     def tracker(self, longest: int) -> Tracker:
         kind = FrameTracker if self.settings.mode == "frame" else InkTracker

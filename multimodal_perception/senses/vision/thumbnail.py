@@ -21,7 +21,7 @@ _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 class Thumbnail:
     def __init__(self, image: Array, scale: int = SCALE) -> None:
-        self.pixels = shrunk(shrunk(image, 2), scale / 2)  # Halving is OpenCV's fast path.
+        self.pixels = shrunk(image, scale)
 
     def shift_to(self, other: "Thumbnail") -> Array:
         """How many pixels of a thumbnail the view has moved, right and down: the peak of the cross-correlation."""
@@ -77,10 +77,15 @@ class Thumbnail:
 
 
 def shrunk(image: Array, factor: float) -> Array:
-    if factor <= 1:
-        return image
-    size = [max(round(side / factor), 1) for side in image.shape[1::-1]]
-    return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+    """By halves, and then linearly. OpenCV's mean over areas takes ten times as long at any ratio but 2."""
+    size = [max(round(side / max(factor, 1)), 1) for side in image.shape[1::-1]]
+    while min(image.shape[:2]) > 1 and factor >= 2:
+        height, width = len(image) // 2, image.shape[1] // 2
+        image, factor = (
+            cv2.resize(image[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA),
+            factor / 2,
+        )
+    return image if factor <= 1 else cv2.resize(image, size, interpolation=cv2.INTER_LINEAR)
 
 
 def _lit_like(model: Array, pixels: Array) -> Array:

@@ -1,4 +1,4 @@
-"""A process that owns Gazebo, and draws the ink that it is sent as lines of JSON.
+"""A process that owns Gazebo, and changes its scene as it is told in lines of JSON.
 
 It is a process of its own for two reasons. Gazebo's requests time out beside Python subscriptions. And however its
 parent ends, its input closes, and it takes Gazebo down.
@@ -24,16 +24,17 @@ import gz.transport
 from gz.msgs.boolean_pb2 import Boolean
 from gz.msgs.marker_pb2 import Marker
 from gz.msgs.marker_v_pb2 import Marker_V
+from gz.msgs.pose_v_pb2 import Pose_V
 
 from multimodal_perception.errors import UserError
-from multimodal_perception.simulation.gazebo.world import write_world
+from multimodal_perception.simulation.gazebo.world import WORLD, Stage, write_world
 from multimodal_perception.simulation.stage import BOARD_CENTRE
 
 _INK_WIDTH = 0.005
 _CANNOT_RENDER = "; if it cannot render, install Mesa's EGL driver (conda-forge: mesa-llvmpipe)"
 
 
-def main(rest: list[float], rate: float, window: bool) -> None:
+def main(stage: dict[str, Any], rate: float, window: bool) -> None:
     """Its only output is the reason why Gazebo has stopped."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     environment = _environment()
@@ -42,13 +43,13 @@ def main(rest: list[float], rate: float, window: bool) -> None:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         world, log = (
-            write_world(folder, environment, rest, rate, window),
+            write_world(folder, environment, Stage(**stage), rate, window),
             stack.enter_context((folder / "log").open("w")),
         )
         server = stack.enter_context(_running(["-s", "-r", "--headless-rendering", str(world)], environment, log))
         if window:
             stack.enter_context(_running(["-g"], environment, log))
-        drawing = threading.Thread(target=_draw, args=[sys.stdin, window], daemon=True)
+        drawing = threading.Thread(target=_obey, args=[sys.stdin, window], daemon=True)
         drawing.start()
         while drawing.is_alive() and server.poll() is None:
             drawing.join(0.2)
@@ -88,15 +89,23 @@ def _running(arguments: list[str], environment: Mapping[str, str], log: IO[str])
                 process.wait(3)
 
 
-def _draw(lines: IO[str], window: bool) -> None:
-    """A line is a stretch of ink, as [from, to, colour], or [] to wipe the board."""
+def _obey(lines: IO[str], window: bool) -> None:
+    """A line is a stretch of ink, as [from, to, colour]; [] to wipe the board; or models' x, y, z and yaw by name."""
     node, ids = gz.transport.Node(), count(1)
     for line in lines:
-        stretch = json.loads(line)
+        if isinstance(stretch := json.loads(line), dict):
+            poses = Pose_V(pose=[_pose(name, *place) for name, place in stretch.items()])
+            node.request(f"/world/{WORLD}/set_pose_vector", poses, Pose_V, Boolean, 1000)
+            continue
         marker = _stroke(next(ids), *stretch) if stretch else Marker(ns="ink", action=Marker.DELETE_ALL)
         node.request("/sensors/marker_array", Marker_V(marker=[marker]), Marker_V, Boolean, 1000)
         if window:
             node.request("/marker_array", Marker_V(marker=[marker]), Marker_V, Boolean, 5)
+
+
+def _pose(name: str, x: float, y: float, z: float, yaw: float) -> dict[str, Any]:
+    turn = {"z": math.sin(yaw / 2), "w": math.cos(yaw / 2)}
+    return {"name": name, "position": {"x": x, "y": y, "z": z}, "orientation": turn}
 
 
 def _stroke(number: int, start: list[float], end: list[float], colour: list[int]) -> Any:

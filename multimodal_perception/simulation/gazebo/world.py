@@ -1,18 +1,16 @@
-"""The world, built from icub-models' iCub with cameras: a fixed robot with a pen, its right eye, and a board."""
+"""The world, built from icub-models' iCub with cameras: a fixed robot, its right eye, and a lesson's scenery."""
 
 import subprocess
 import xml.etree.ElementTree as xml
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from multimodal_perception.errors import UserError
-from multimodal_perception.signals.icub import RIGHT_ARM
 from multimodal_perception.simulation.stage import (
-    BOARD_CENTRE,
-    BOARD_SIZE,
     FOCAL_LENGTH,
     HEIGHT,
     NECK,
@@ -42,71 +40,73 @@ _CONTROLLER = """
   <use_velocity_commands>true</use_velocity_commands><cmd_max>3</cmd_max><cmd_min>-3</cmd_min>
 </plugin>"""
 
-_ENCODERS = f"""
+_ENCODERS = """
 <plugin filename="gz-sim-joint-state-publisher-system" name="gz::sim::systems::JointStatePublisher">
-  <topic>{JOINTS_TOPIC}</topic>{"".join(f"<joint_name>{joint}</joint_name>" for joint in RIGHT_ARM)}
+  <topic>{topic}</topic>{joints}
 </plugin>"""
 
 _ROOM = """
 <sdf version="1.10"><world name="{name}">
   <physics name="lesson" type="ignored">
-    <max_step_size>0.002</max_step_size><real_time_factor>{rate}</real_time_factor>
+    <max_step_size>{step}</max_step_size><real_time_factor>{rate}</real_time_factor>
   </physics>
   <plugin filename="gz-sim-physics-system" name="gz::sim::systems::Physics"/>
   <plugin filename="gz-sim-sensors-system" name="gz::sim::systems::Sensors">
     <render_engine>ogre2</render_engine>
   </plugin>
-  <scene><ambient>0.7 0.7 0.7</ambient><background>0.45 0.48 0.52</background><shadows>false</shadows></scene>
-  <light name="lamp" type="directional"><direction>-1 0 -0.6</direction><diffuse>0.6 0.6 0.6 1</diffuse></light>
-  <model name="board"><static>true</static><pose>{place} 0 0 0</pose><link name="board"><visual name="board">
-    <geometry><box><size>0.01 {size}</size></box></geometry>
-    <material><ambient>1 1 1 1</ambient><diffuse>1 1 1 1</diffuse></material>
-  </visual></link></model>
+  {scenery}
 </world></sdf>"""
 _SCENE_FOR_WINDOW = '<plugin filename="gz-sim-scene-broadcaster-system" name="gz::sim::systems::SceneBroadcaster"/>'
+
+
+@dataclass(frozen=True)
+class Stage:
+    moving: dict[str, float]  # The joints that are not fixed, with their first angles.
+    scenery: str  # As SDF.
+    step: float  # Of the physics, in seconds.
+    has_pen: bool = False
 
 
 def command_topic(joint: str) -> str:
     return f"/icub/command/{joint}"
 
 
-def write_world(folder: Path, environment: Mapping[str, str], rest: Sequence[float], rate: float, window: bool) -> Path:
+def write_world(folder: Path, environment: Mapping[str, str], stage: Stage, rate: float, window: bool) -> Path:
     models = (Path(share, _MODEL) for share in environment["GZ_SIM_RESOURCE_PATH"].split(":"))
     if (source := next((model for model in models if model.is_file()), None)) is None:
         raise UserError(f"{_MODEL} is not on GZ_SIM_RESOURCE_PATH; install icub-models from conda-forge")
     urdf = folder / "robot.urdf"
-    urdf.write_bytes(xml.tostring(_robot(source, window)))
+    urdf.write_bytes(xml.tostring(_robot(source, stage, window)))
     converted = subprocess.run(["gz", "sdf", "-p", urdf], env=environment, capture_output=True, text=True, timeout=120)
     if "<model" not in converted.stdout:
         raise UserError(f"Gazebo cannot convert the iCub model: {converted.stderr[-500:]}")
     (model,) = xml.fromstring(converted.stdout)
-    for joint, angle in zip(RIGHT_ARM, rest, strict=True):
+    for joint, angle in stage.moving.items():
         model.append(xml.fromstring(_CONTROLLER.format(joint=joint, topic=command_topic(joint), angle=angle)))
-    model.append(xml.fromstring(_ENCODERS))
-    place = _text(BOARD_CENTRE - (0.007, 0, 0))
-    room = xml.fromstring(_ROOM.format(name=WORLD, rate=rate, place=place, size=_text(BOARD_SIZE)))
+    joints = "".join(f"<joint_name>{joint}</joint_name>" for joint in stage.moving)
+    model.append(xml.fromstring(_ENCODERS.format(topic=JOINTS_TOPIC, joints=joints)))
+    room = xml.fromstring(_ROOM.format(name=WORLD, rate=rate, step=stage.step, scenery=stage.scenery))
     room[0].extend([model, *([xml.fromstring(_SCENE_FOR_WINDOW)] if window else [])])
     (folder / "world.sdf").write_bytes(xml.tostring(room))
     return folder / "world.sdf"
 
 
-def _robot(source: Path, whole_body: bool) -> xml.Element:
-    """Only the right arm moves and, with no window, only it is drawn: that is what lets two cores keep real time."""
+def _robot(source: Path, stage: Stage, whole_body: bool) -> xml.Element:
+    """With no window, only an arm that holds a pen is drawn: that is what lets two cores keep real time."""
     robot = xml.parse(source).getroot()
     _remove(robot, "gazebo")  # YARP's plugins, and the other sensors.
     for link in robot.findall("link"):
         _remove(link, "collision")
-        if not (
-            whole_body or link.attrib["name"].startswith(("r_upper_arm", "r_elbow", "r_forearm", "r_wrist", "r_hand"))
-        ):
+        is_arm = link.attrib["name"].startswith(("r_upper_arm", "r_elbow", "r_forearm", "r_wrist", "r_hand"))
+        if not (whole_body or (is_arm and stage.has_pen)):
             _remove(link, "visual")
     for joint in robot.findall("joint"):
         name = joint.attrib["name"]
         if name == "world_to_root_link_joint":
             _remove(joint, "origin")
-        elif name not in RIGHT_ARM:
+        elif name not in stage.moving:
             _fix(joint, (NECK | _FIST).get(name, 0.0))
-    robot.extend([xml.fromstring(_EYE), *_pen()])
+    robot.extend([xml.fromstring(_EYE), *(_pen() if stage.has_pen else ())])
     return robot
 
 
@@ -116,7 +116,7 @@ def _fix(joint: xml.Element, angle: float) -> None:
     if angle and origin is not None and axis is not None:
         turn = Rotation.from_rotvec(angle * np.array(axis.attrib["xyz"].split(), float))
         before = Rotation.from_euler("xyz", np.array(origin.get("rpy", "0 0 0").split(), float))
-        origin.set("rpy", _text((before * turn).as_euler("xyz")))
+        origin.set("rpy", as_text((before * turn).as_euler("xyz")))
 
 
 def _pen() -> xml.Element:
@@ -130,7 +130,7 @@ def _pen() -> xml.Element:
       </visual></link>
       <joint name="grip" type="fixed">
         <parent link="r_hand_dh_frame"/><child link="pen"/>
-        <origin xyz="{_text(PEN_IN_HAND - along * _PEN_LENGTH / 2)}" rpy="{_text(turn.as_euler("xyz"))}"/>
+        <origin xyz="{as_text(PEN_IN_HAND - along * _PEN_LENGTH / 2)}" rpy="{as_text(turn.as_euler("xyz"))}"/>
       </joint>
     </parts>""")
 
@@ -140,5 +140,5 @@ def _remove(parent: xml.Element, tag: str) -> None:
         parent.remove(child)
 
 
-def _text(values: object) -> str:
+def as_text(values: object) -> str:
     return " ".join(map(str, np.ravel(np.asarray(values, float))))

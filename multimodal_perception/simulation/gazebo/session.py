@@ -1,4 +1,4 @@
-"""Drives the iCub in Gazebo through a lesson. Its commands go only to a Gazebo that it started itself."""
+"""A running Gazebo with the iCub in it. Commands go only to a Gazebo that this object started itself."""
 
 import json
 import os
@@ -7,10 +7,11 @@ import subprocess
 import sys
 import time
 import uuid
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import asdict
+from typing import Any, Generic, TypeVar
 
 import gz.transport
 import numpy as np
@@ -19,69 +20,69 @@ from gz.msgs.image_pb2 import Image
 from gz.msgs.model_pb2 import Model
 
 from multimodal_perception.errors import UserError
-from multimodal_perception.recordings.labels import Label
-from multimodal_perception.signals.icub import RIGHT_ARM
+from multimodal_perception.recordings.labels import AnyLabel
 from multimodal_perception.signals.samples import SECOND, Array, Picture, Posture, Sample, Sound
-from multimodal_perception.simulation.arm import Arm
-from multimodal_perception.simulation.gazebo.world import EYE_TOPIC, JOINTS_TOPIC, command_topic
-from multimodal_perception.simulation.lesson import AUDIO_RATE, RATE, STEP, Exercise, soundtrack
-from multimodal_perception.simulation.stage import REST
+from multimodal_perception.simulation.gazebo.world import EYE_TOPIC, JOINTS_TOPIC, Stage, command_topic
+from multimodal_perception.simulation.lesson import AUDIO_RATE, RATE
+
+Act = TypeVar("Act")
 
 _START_TIMEOUT = 60.0
-_INK_STEP = 0.003  # Metres.
 _CHUNK = AUDIO_RATE // 10
 _AFTER_RESET = 5 * SECOND
 _MAX_QUEUED = 20_000
 
 
-@dataclass
-class _Performance:
-    exercise: Exercise
-    angles: Array
-    begins: int
-    pen: Array | None = None  # Where the ink has got to.
-    wiped: bool = False
+class Session(ABC, Generic[Act]):
+    """Performs a lesson, act by act. Its time is Gazebo's, except that it goes on after a reset.
 
+    `labels` grows as the lesson does.
+    """
 
-class GazeboICub:
-    """Its time is Gazebo's, except that it goes on after a reset. `labels` grows as the lesson does."""
-
-    def __init__(self, seed: int, rate: float = 1.0, window: bool = False) -> None:
-        self.labels: list[Label] = []
+    def __init__(self, stage: Stage, rate: float, window: bool) -> None:
+        self.labels: list[AnyLabel] = []
         self.partition = os.environ["GZ_PARTITION"] = f"multimodal_perception_{uuid.uuid4().hex[:12]}"
         os.environ["GZ_IP"] = "127.0.0.1"
         os.environ.pop("GZ_RELAY", None)
-        self._random = np.random.default_rng([seed, 1])
-        self._planner, self._arm = Arm(), Arm()  # One for each thread.
-        self._rest = self._planner.settle(REST)
         self._samples: queue.Queue[tuple[str, int, Sample]] = queue.Queue(_MAX_QUEUED)
-        self._performance: _Performance | None = None
+        self._playing: tuple[Act, int] | None = None  # And when it began.
         self._offset, self._now, self._moving, self._seeing = SECOND, 0, False, False
         self._last_words: str | None = None
         self._host = subprocess.Popen(
-            [sys.executable, "-m", f"{__package__}.host", json.dumps([self._rest.tolist(), rate, window])],
+            [sys.executable, "-m", f"{__package__}.host", json.dumps([asdict(stage), rate, window])],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
             start_new_session=True,
         )
         self._node = node = gz.transport.Node()
-        self._motors = [node.advertise(command_topic(joint), Double) for joint in RIGHT_ARM]
+        self._motors = [node.advertise(command_topic(joint), Double) for joint in stage.moving]
         throttled = gz.transport.SubscribeOptions()
         throttled.msgs_per_sec = round(1.2 * RATE * rate)
         node.subscribe(Model, JOINTS_TOPIC, self._feel, throttled)
         node.subscribe(Image, EYE_TOPIC, self._see)
 
+    @abstractmethod
+    def _prepare(self, act: Act) -> Array:
+        """Returns its sound, which is as long as it is."""
+
+    @abstractmethod
+    def _steer(self, act: Act, elapsed: int, measured: dict[str, float]) -> Iterable[float]:
+        """The angles to command. It is called on Gazebo's thread, so it keeps to simulated time."""
+
+    @abstractmethod
+    def _label(self, act: Act, begins: int) -> AnyLabel: ...
+
     def close(self) -> str:
         """Stop Gazebo, and return what it has to say."""
-        self._performance = None
+        self._playing = None
         for topic in self._node.subscribed_topics():
             self._node.unsubscribe(topic)
         if self._last_words is None:
             self._last_words = self._host.communicate()[0]
         return self._last_words
 
-    def perform(self, lesson: Iterable[Exercise]) -> Iterator[tuple[str, int, Sample] | None]:
+    def perform(self, lesson: Iterable[Act]) -> Iterator[tuple[str, int, Sample] | None]:
         """Each sample with its kind of sense and its time; or None while there is nothing, as in a paused world."""
         deadline = time.monotonic() + _START_TIMEOUT
         while not (self._moving and self._seeing):
@@ -90,22 +91,21 @@ class GazeboICub:
                 raise UserError(f"Gazebo has started, but {lack}{self.close()}")
             if not self._take():
                 yield None
-        settled = self._now + SECOND  # The arm goes to its rest.
+        settled = self._now + SECOND  # The joints go to their rest.
         while self._now < settled or not self._samples.empty():
             if not self._take():
                 yield None
         begins = self._now
-        for exercise in lesson:
-            angles, sound = self._planner.follow(exercise.pen, self._rest), soundtrack(exercise, self._random)
-            while True:
-                offset, begins = self._offset, begins if self._now - begins < SECOND // 2 else self._now
-                self._performance = _Performance(exercise, angles, begins)
+        for act in lesson:
+            offset = None
+            while offset != self._offset:  # If the world is reset, the act is done again.
+                offset, self._playing = self._offset, None
+                sound = self._prepare(act)
+                begins = begins if self._now - begins < SECOND // 2 else self._now
+                self._playing = act, begins
                 yield from self._speak(sound, begins, offset)
-                if offset == self._offset:
-                    break
-                self._ink([])  # The world was reset: do this exercise again.
-            self.labels.append(exercise.labelled(begins))
-            begins += len(exercise.pen) * STEP
+            self.labels.append(self._label(act, begins))
+            begins += len(sound) * SECOND // AUDIO_RATE
 
     def _speak(self, sound: Array, begins: int, offset: int) -> Iterator[tuple[str, int, Sample] | None]:
         """Gazebo has no microphone, so the sound is mixed in as its time passes."""
@@ -127,29 +127,16 @@ class GazeboICub:
         return None
 
     def _feel(self, state: Any) -> None:
-        """On Gazebo's thread, so that the arm keeps to simulated time whatever the nodes do."""
         if (now := self._stamp(state)) < self._now:
-            self._performance, self._offset = None, self._offset + self._now + _AFTER_RESET - now
+            self._playing, self._offset = None, self._offset + self._now + _AFTER_RESET - now
         self._now = now = self._stamp(state)
         measured = {joint.name: joint.axis1.position for joint in state.joint}
         self._moving = True
         self._put("joints", Posture(now, measured))
-        if not (playing := self._performance):
-            return
-        step = min(max((now - playing.begins) // STEP, 0), len(playing.angles) - 1)
-        for motor, angle in zip(self._motors, playing.angles[step].tolist(), strict=True):
-            motor.publish(Double(data=angle))
-        touching = playing.exercise.touching[max(step - 1, 0)]
-        if touching or playing.pen is not None:
-            tip = self._arm.landmarks(np.array([measured[joint] for joint in RIGHT_ARM]))[-1]
-            if playing.pen is not None and (not touching or np.linalg.norm(tip - playing.pen) > _INK_STEP):
-                self._ink([playing.pen.tolist(), tip.tolist(), playing.exercise.ink])
-                playing.pen = None
-            if touching and playing.pen is None:
-                playing.pen = tip
-        if step >= playing.exercise.wipe[0] and not playing.wiped:
-            self._ink([])
-            playing.wiped = True
+        if playing := self._playing:
+            act, begins = playing
+            for motor, angle in zip(self._motors, self._steer(act, now - begins, measured), strict=True):
+                motor.publish(Double(data=angle))
 
     def _see(self, image: Any) -> None:
         self._seeing = True
@@ -163,6 +150,6 @@ class GazeboICub:
         with suppress(queue.Full):
             self._samples.put_nowait((kind, self._now, sample))
 
-    def _ink(self, stretch: list[Any]) -> None:
+    def _tell_host(self, order: list[Any] | dict[str, Any]) -> None:
         with suppress(OSError, ValueError):  # Gazebo has gone, which `_take` reports.
-            print(json.dumps(stretch), file=self._host.stdin, flush=True)
+            print(json.dumps(order), file=self._host.stdin, flush=True)
