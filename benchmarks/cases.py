@@ -34,7 +34,7 @@ class Trial:
 
     def __post_init__(self) -> None:
         self.random = np.random.default_rng([self.seed, 7])
-        self.parts = ("fit", "check") if self.tuning else ("train", "test")
+        self.parts = datasets.PARTS[self.tuning]
         self.modalities = {
             name: replace(m, describe=_remembering(m.describe)) for name, m in datasets.modalities().items()
         }

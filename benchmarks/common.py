@@ -12,10 +12,14 @@ def arguments(description: str | None, seeds: int) -> argparse.ArgumentParser:
     parser.add_argument("data", type=Path, help="the folder of real data")
     parser.add_argument("--out", type=Path, default=Path("out/bench"), help="for bags, caches and figures")
     parser.add_argument("--seeds", type=int, default=seeds)
-    parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--first-seed", type=int, default=0, help="final figures take seeds that chose no setting")
     parser.add_argument("--validation", action="store_true", help="leave the test data unseen, to choose settings")
     parser.add_argument("--jobs", type=int, default=-1, help="processes for runs that are not timed")
     return parser
+
+
+def seeds_of(given: argparse.Namespace) -> range:
+    return range(given.first_seed, given.first_seed + given.seeds)
 
 
 def spread(values: Iterable[float], digits: int = 3) -> str:

@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import bodies, cases, datasets, peers
 from benchmarks.cases import ALL, Figures, Trial
-from benchmarks.common import arguments, spread, table
+from benchmarks.common import arguments, seeds_of, spread, table
 from multimodal_perception.binders.concept import binder, grouping, metric, recognition
 from multimodal_perception.binders.concept.concepts import Concepts
 from multimodal_perception.binders.concept.memory import Memory
@@ -79,35 +79,39 @@ def ablated(trial: Trial, change: tuple | None, case: Callable[[Trial], Figures]
         return case(replace(trial))  # A new one, which sees the change.
 
 
-def race(trials: list[Trial], python: Path) -> list[str]:
-    """CPU seconds until each reaches the best ARI of MultiVae's best model. Describing is timed for neither."""
+def race(trials: list[Trial], python: Path) -> list[list[str]]:
+    """Each method's ARI and CPU seconds, without describing. How long each runs is set on validation data.
+
+    MultiVae runs its best model for its best number of epochs. We get the shortest lesson that did as well there.
+    """
     tuning = Trial(trials[0].data, trials[0].out, trials[0].mixed, 0, tuning=True)
 
     def curve(trial: Trial, model: str) -> list[tuple[float, float]]:
         checkpoints = peers.multivae(python, *descriptors(trial)[:2], model, trial.seed)
-        return [(aris(trial, np.array(classes))["all"], -seconds) for seconds, classes in checkpoints]
+        return [(aris(trial, np.array(classes))["all"], seconds) for seconds, classes in checkpoints]
 
-    model, rows = max(("MoPoE", "MMVAEPlus", "CMVAE"), key=lambda name: max(curve(tuning, name))), []
-    for trial in trials:
-        (goal, theirs), learner, ours = max(curve(trial, model)), trial.taught([]), 0.0
-        trial.taught(things := trial.lesson().things)  # Fills the cache of descriptors.
-        for count, thing in enumerate(things, 1):
-            began = time.process_time()
-            learner.learn(thing)
-            ours += time.process_time() - began
-            if count in (60, 80, 100, 140, 200, 300, 500, 700) and trial.ari(learner) >= goal:
-                break
-        else:
-            ours = np.nan
-        rows.append((goal, -theirs, ours))
-    goals, theirs, ours = np.array(rows).T
-    return [
-        model,
-        spread(goals),
-        spread(theirs, 1),
-        f"{np.median(np.nan_to_num(ours, nan=np.inf)):.2f}",
-        f"{np.isfinite(ours).sum()} of {len(ours)}",
+    def ours(trial: Trial, count: int) -> tuple[float, float]:
+        things = trial.lesson().things[:count]
+        trial.taught(things)  # Fills the cache of descriptors.
+        began, learner, ended = time.process_time(), trial.taught(things), time.process_time()
+        return trial.ari(learner), ended - began
+
+    def kmeans(trial: Trial) -> tuple[float, float]:
+        train, test, _ = descriptors(trial)
+        began, classes, ended = time.process_time(), peers.kmeans(train, test, trial.seed, 16), time.process_time()
+        return aris(trial, classes)["all"], ended - began
+
+    tried = [
+        (name, at, *each) for name in ("MoPoE", "MMVAEPlus", "CMVAE") for at, each in enumerate(curve(tuning, name))
     ]
+    model, checkpoint, goal, _ = max(tried, key=lambda each: (each[2], -each[3]))
+    count = next((each for each in (60, 80, 100, 140, 200, 300, 500) if ours(tuning, each)[0] >= goal), 700)
+    results = {
+        model: [curve(trial, model)[: checkpoint + 1][-1] for trial in trials],
+        "k-means": [kmeans(trial) for trial in trials],
+        **{f"Ours, {each} episodes": [ours(trial, each) for trial in trials] for each in (count, 700)},
+    }
+    return [[name, *map(spread, zip(*runs, strict=True))] for name, runs in results.items()]
 
 
 def main() -> None:
@@ -121,8 +125,7 @@ def main() -> None:
     threadpool_limits(1)
 
     def trials(name: str) -> list[Trial]:
-        seeds = range(given.first_seed, given.first_seed + given.seeds)
-        return [Trial(given.data, given.out, name == "mixed", seed, given.validation) for seed in seeds]
+        return [Trial(given.data, given.out, name == "mixed", seed, given.validation) for seed in seeds_of(given)]
 
     if "cases" in given.only:
         datasets.pretrained_codes(
@@ -159,15 +162,8 @@ def main() -> None:
             ]
         table(["Part", "Case, mean of 4 seeds or 10 rare classes", "With", "Without"], rows)
     if "multivae" in given.only and given.multivae:
-        header = [
-            "Set",
-            "MultiVae's best model",
-            "Its best ARI",
-            "Its seconds",
-            "Our seconds to that ARI",
-            "Seeds that reach it",
-        ]
-        table(header, [[name, *race(trials(name), given.multivae)] for name in SETS])
+        for name in SETS:
+            table([name, "ARI", "CPU seconds"], race(trials(name), given.multivae))
     elif "multivae" in given.only:
         print("MultiVae was not run: give --multivae PYTHON.")
 

@@ -8,7 +8,6 @@ mixed:   the same, with an unrelated MNIST picture of that digit.
 """
 
 import gzip
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -27,12 +26,12 @@ from multimodal_perception.senses import Excerpt, build_senses
 from multimodal_perception.senses.vision.whiteboard import Whiteboard
 from multimodal_perception.settings import load_config, override
 from multimodal_perception.signals.samples import SECOND, Array, Sound
-from multimodal_perception.simulation.material import Glyph, real_material
+from multimodal_perception.simulation.material import Glyph, has_take, real_material
 
 CONFIG = override(load_config(), {"senses.joints.names": ["x", "y"], "senses.joints.trim_reach": False})
 SENSES = build_senses(CONFIG)
+PARTS = {False: ("train", "test"), True: ("fit", "check")}  # To learn from and to score on, by `--validation`.
 NEW_SPEAKERS = {"test": ("theo", "george"), "check": ("lucas",)}
-_TAKES = {"train": range(10, 50), "test": range(10), "fit": range(20, 50), "check": range(10, 20)}
 
 
 @dataclass
@@ -96,25 +95,13 @@ def word_features(path: Path) -> Array:
 def _recordings(data: Path, part: str, label: int, speakers: Callable[[str], bool]) -> list[Path]:
     paths = sorted((data / "fsdd").glob(f"{label}_*.wav"))
     return [
-        path for path in paths if int(path.stem.split("_")[2]) in _TAKES[part] and speakers(path.stem.split("_")[1])
+        path for path in paths if has_take(part, int(path.stem.split("_")[2])) and speakers(path.stem.split("_")[1])
     ]
 
 
 @cache
 def _glyphs(data: Path, part: str) -> dict[str, list[Glyph]]:
-    glyphs = real_material(data, "test" if part == "test" else "train").glyphs
-    if part in ("train", "test"):
-        return glyphs
-    comments = re.findall(r"\.COMMENT (\d) +(\d+)", (data / "pendigits/pendigits-orig.tra").read_text())
-    writers = {label: [int(writer) for digit, writer in comments if digit == label] for label in glyphs}
-    return {
-        label: [
-            each
-            for each, writer in zip(glyphs[label], writers[label], strict=True)
-            if (writer % 3 == 0) == (part == "check")
-        ]
-        for label in glyphs
-    }
+    return real_material(data, part).glyphs
 
 
 @cache

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from sklearn.metrics import adjusted_rand_score
 from threadpoolctl import threadpool_limits
 
 from benchmarks import datasets
-from benchmarks.common import arguments, spread, table
+from benchmarks.common import arguments, seeds_of, spread, table
 from benchmarks.datasets import Episodes
 from benchmarks.pipeline import bag, labelled_episodes
 from multimodal_perception.binders import Modality
@@ -38,24 +39,19 @@ class Task:
     modalities: dict[str, Modality]
 
 
-def mnist_task(data: Path, seed: int) -> Task:
-    """100 pictures of each digit to learn, and MNIST's 10,000 to test, at 20x20."""
+def mnist_task(data: Path, seed: int, validation: bool = False) -> Task:
+    """100 pictures of each digit to learn, and 10,000 to test, at 20x20."""
     random, parts = np.random.default_rng(seed), []
-    for part in ("train", "test"):
+    for part in datasets.PARTS[validation]:
         pictures, labels = datasets.mnist(data, part)
         chosen = [random.choice(np.flatnonzero(labels == digit), 100, replace=False) for digit in range(10)]
-        rows = random.permutation(np.concatenate(chosen)) if part == "train" else slice(None)
+        rows = random.permutation(np.concatenate(chosen)) if not parts else slice(None)
         parts.append(Episodes([{"vision": each.ravel()} for each in pictures[rows, 4:24, 4:24]], labels[rows]))
     return Task(*parts, {"vision": Modality(400, is_picture=True)})
 
 
-def written_task(data: Path, seed: int) -> Task:
-    train = datasets.digits(data, "train", datasets.balanced(700, seed), seed)
-    return Task(train, datasets.digits(data, "test", datasets.balanced(2000, 0), 0), datasets.modalities())
-
-
-def icub_episodes(data: Path, out: Path, split: str, count: int) -> Episodes:
-    return labelled_episodes(bag(data, out, split, count, 0, layout="droniou2015"), PAPER)
+def icub_episodes(data: Path, out: Path, split: str, count: int, seed: int) -> Episodes:
+    return labelled_episodes(bag(data, out, split, count, seed, layout="droniou2015"), PAPER)
 
 
 def trained(task: Task, senses: Sequence[str], settings: str, seed: int, **changes: Any) -> GatedBinder:
@@ -79,8 +75,9 @@ def respond(binder: GatedBinder, test: Episodes, senses: Sequence[str]) -> tuple
     return classes.numpy(), {name: coders[name].denormalise(output).numpy() for name, output in outputs.items()}
 
 
-def on_mnist(data: Path, settings: str, seed: int, **changes: Any) -> dict[str, float]:
-    task = mnist_task(data, seed)
+def on_mnist(data: Path, validation: bool, settings: str, seed: int, **changes: Any) -> dict[str, float]:
+    threadpool_limits(1)
+    task = mnist_task(data, seed, validation)
     began = time.perf_counter()
     binder = trained(task, ["vision"], settings, seed, **changes)
     seconds, (classes, _) = time.perf_counter() - began, respond(binder, task.test, ["vision"])
@@ -134,7 +131,7 @@ def mosaic(path: Path, rows: Sequence[Sequence[np.ndarray]]) -> None:
 
 
 def draw_manifolds(data: Path, out: Path, parameters: int) -> None:
-    binder = trained(mnist_task(data, 0), ["vision"], "default", 0, parameters=parameters)
+    binder = trained(mnist_task(data, 0), ["vision"], "paper", 0, parameters=parameters)
 
     def sheet(unit: int) -> np.ndarray:
         tiles = [
@@ -150,7 +147,7 @@ def draw_manifolds(data: Path, out: Path, parameters: int) -> None:
 
 
 def draw_inferences(task: Task, out: Path) -> None:
-    binder, senses = trained(task, PAIR, "default", 0), build_senses(PAPER)
+    binder, senses = trained(task, PAIR, "paper", 0), build_senses(PAPER)
     figure = Figure(figsize=(15, 5), layout="constrained")
     for axes, thing in zip(
         figure.subplots(4, 12, subplot_kw={"xticks": [], "yticks": []}).T, task.test.things, strict=False
@@ -170,17 +167,17 @@ def column(runs: list[dict[str, float]], key: str) -> list[float]:
     return [run[key] for run in runs]
 
 
-def mnist_experiments(data: Path, out: Path, seeds: range, parallel: Parallel) -> None:
+def mnist_experiments(data: Path, validation: bool, out: Path, seeds: range, parallel: Parallel) -> None:
+    """With the paper's settings. Those that depart from them get three seeds."""
     cases = {f"noise {noise}": {"noise": noise} for noise in NOISES}
     cases |= {f"{units} units": {"classes": units} for units in UNITS if units != 10}
-    cases |= {"random start": {"start": "random"}, "100 units, random start": {"classes": 100, "start": "random"}}
+    run = partial(delayed(on_mnist), data, validation)
     runs = {
-        name: parallel(delayed(on_mnist)(data, "default", seed, **case) for seed in seeds)
+        name: parallel(run("paper", seed, **case) for seed in (seeds if name == "noise 2" else seeds[:3]))
         for name, case in cases.items()
     }
-    runs["paper"] = parallel(delayed(on_mnist)(data, "paper", seed) for seed in seeds)
-    runs["paper, 100 units"] = parallel(delayed(on_mnist)(data, "paper", seed, classes=100) for seed in seeds[:3])
-    keys = list(runs["paper"][0])
+    runs["our defaults"] = parallel(run("default", seed) for seed in seeds)
+    keys = list(runs["noise 2"][0])
     table(["MNIST", *keys], [[name, *(spread(column(each, key)) for key in keys)] for name, each in runs.items()])
     by_noise = {
         key: {noise: column(runs[f"noise {noise}"], key) for noise in NOISES} for key in ("Top activation", "ARI")
@@ -194,43 +191,41 @@ def mnist_experiments(data: Path, out: Path, seeds: range, parallel: Parallel) -
     parallel(delayed(draw_manifolds)(data, out, parameters) for parameters in (0, 2, 3))
 
 
-def sense_experiments(name: str, tasks: list[Task], settings: str, out: Path, parallel: Parallel) -> None:
+def sense_experiments(task: Task, settings: str, seeds: range, out: Path, parallel: Parallel) -> None:
     runs = {
-        senses: parallel(delayed(across_senses)(task, senses, settings, seed) for seed, task in enumerate(tasks))
+        senses: parallel(delayed(across_senses)(task, senses, settings, seed) for seed in seeds)
         for senses in [*((sense,) for sense in TRIPLE), PAIR, TRIPLE]
     }
     results = {(senses, key): column(each, key) for senses, each in runs.items() for key in each[0]}
     rows = [["+".join(senses), key, spread(values)] for (senses, key), values in results.items()]
-    table([f"{name}, {settings}: learned with", "given", "ARI, or squared error"], rows)
+    table([f"iCub, {settings}: learned with", "given", "ARI, or squared error"], rows)
     scores = {
         "+".join(s): {key: v for (senses, key), v in results.items() if senses == s and ":" not in key} for s in runs
     }
-    boxes(out / f"figures_15_and_20_{name}_{settings}.png", scores)
+    boxes(out / f"figures_15_and_20_{settings}.png", scores)
     errors = {
         way: {key.split(": ")[1]: values for (_, key), values in results.items() if key.startswith(way)}
         for way in ("vision from joints", "joints from vision")
     }
-    boxes(out / f"figure_16_{name}_{settings}.png", errors)
+    boxes(out / f"figure_16_{settings}.png", errors)
 
 
 def main() -> None:
     parser = arguments(__doc__, seeds=10)
-    parser.add_argument("--only", nargs="*", default=["mnist", "written", "icub"])
+    parser.add_argument("--only", nargs="*", default=["mnist", "icub"])
+    parser.add_argument("--settings", nargs="*", default=list(SETTINGS), help="those to try on the iCub")
     given = parser.parse_args()
-    out, parallel, half = given.out / "gated", Parallel(given.jobs), range(max(given.seeds // 2, 1))
+    out, parallel, seeds = given.out / "gated", Parallel(given.jobs), seeds_of(given)
     out.mkdir(parents=True, exist_ok=True)
     threadpool_limits(1)
     if "mnist" in given.only:
-        mnist_experiments(given.data, out, range(given.seeds), parallel)
-    if "written" in given.only:
-        sense_experiments("written", [written_task(given.data, seed) for seed in half], "default", out, parallel)
+        mnist_experiments(given.data, given.validation, out, seeds, parallel)
     if "icub" in given.only:
-        parts = parallel(
-            delayed(icub_episodes)(given.data, given.out, *part) for part in [("train", 700), ("test", 300)]
-        )
+        plans = zip(datasets.PARTS[given.validation], (700, 300), strict=True)
+        parts = parallel(delayed(icub_episodes)(given.data, given.out, *plan, seeds[0]) for plan in plans)
         task = Task(*parts, {name: modality_of(Codec(sense)) for name, sense in build_senses(PAPER).items()})
-        for settings in SETTINGS:
-            sense_experiments("icub", [task] * min(len(half), 3), settings, out, parallel)
+        for settings in given.settings:
+            sense_experiments(task, settings, seeds[:3], out, parallel)
         draw_inferences(task, out)
 
 

@@ -26,7 +26,7 @@ _SIZES, _QUERIES = (5_400, 50_000), 500
 
 def latents(data: Path, model: Model, part: str) -> Iterator[dict[str, np.ndarray]]:
     """Spoken digits, frame by frame. Each time round, a word is shown with another picture."""
-    words = [sound_codes(model.codecs["audio"], path) for path in spoken(data, part == "test")]
+    words = [sound_codes(model.codecs["audio"], path) for path in spoken(data, part)]
     pictures, random = datasets.mnist(data, part)[0], np.random.default_rng(0)
     for index in count():
         seen = model.codecs["vision"].encode(mnist_features(pictures[index]))

@@ -18,6 +18,7 @@ senses:
     steps: 62
     fit: pad
 binder: gated
+descriptors: false
 gated:
   units: sigmoid
   optimiser: momentum
@@ -26,6 +27,5 @@ gated:
   start: random
   sense_dropout: 0
   stages: [3000, 3000, 4000]
-  batch: 30
   gather: 700
   steps: 100

@@ -5,8 +5,8 @@ import torch
 from torch import Tensor, nn
 
 
-def weights(rows: int, columns: int, random: torch.Generator) -> nn.Parameter:
-    return nn.Parameter(nn.init.xavier_uniform_(torch.empty(rows, columns), generator=random))
+def weights(rows: int, columns: int, random: torch.Generator, gain: float = 1) -> nn.Parameter:
+    return nn.Parameter(nn.init.xavier_uniform_(torch.empty(rows, columns), gain, generator=random))
 
 
 class DenoisingAutoencoder(nn.Module):
@@ -20,7 +20,7 @@ class DenoisingAutoencoder(nn.Module):
         super().__init__()
         self.centred = units == "tanh"
         self.activation = torch.tanh if self.centred else torch.sigmoid
-        self.weight = weights(hidden, size, random)
+        self.weight = weights(hidden, size, random, 1 if self.centred else 4)  # A sigmoid has a quarter of the slope.
         self.hidden_bias, self.input_bias = nn.Parameter(torch.zeros(hidden)), nn.Parameter(torch.zeros(size))
         self.register_buffer("offset", torch.zeros(size))
         self.register_buffer("scale", torch.zeros(()))

@@ -85,10 +85,11 @@ class SoundAutoencoder(TrainableCodec):
         codes, self._memory = self.network.encode(levels, self._memory if continues else None)
         return codes[0, -1].numpy()
 
-    def echo(self, code: Array) -> Array:
+    def echo(self, code: Array, held: int = 3) -> Array:
         if not self.is_trained:
             return code
-        return self.network.encode(self.network.decode(torch.tensor(code)[None, None]))[0][0, 0].numpy()
+        # A code means little to GRUs that start from nothing, so the sound is held until they have settled.
+        return self.network.encode(self.network.decode(torch.tensor(code).expand(1, held, -1)))[0][0, -1].numpy()
 
     def render(self, codes: Sequence[Array]) -> list[Rendering]:
         """One sound for the whole sequence."""

@@ -17,11 +17,15 @@ from multimodal_perception.signals.percept import UNKNOWN
 
 @dataclass(frozen=True)
 class Scores:
-    """`confusion[label][concept]` counts the labelled episodes. `room` needs the labels of a room lesson."""
+    """`accuracy` gives each label one concept, and `majority` each concept its commonest label.
+
+    `confusion[label][concept]` counts the labelled episodes. `room` needs the labels of a room lesson.
+    """
 
     ari: float
     nmi: float
     accuracy: float
+    majority: float
     episodes: int
     percepts: int
     missed: int
@@ -50,7 +54,7 @@ def score(verdicts: Sequence[Verdict], labels: Sequence[AnyLabel]) -> Scores:
         found = [guess for guess, label in zip(found, labels, strict=True) if label.label != NO_THING]
         labels = [label for label in labels if label.label != NO_THING]
         if not labels:
-            return Scores(0, 0, 0, 0, len(verdicts), 0, 0, [], [], [], room)
+            return Scores(0, 0, 0, 0, 0, len(verdicts), 0, 0, [], [], [], room)
     truth = [label.label for label in labels]
     guesses = [UNKNOWN if guess is None else guess for guess in found]
     table, concepts = contingency_matrix(truth, guesses), np.unique(guesses)
@@ -61,6 +65,7 @@ def score(verdicts: Sequence[Verdict], labels: Sequence[AnyLabel]) -> Scores:
         ari=adjusted_rand_score(truth, guesses),
         nmi=normalized_mutual_info_score(truth, guesses),
         accuracy=float(table[rows, known[columns]].sum() / len(labels)),
+        majority=float(table[:, known].max(axis=0).sum() / len(labels)),
         episodes=len(labels),
         percepts=len(verdicts),
         missed=found.count(None),

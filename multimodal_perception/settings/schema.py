@@ -98,6 +98,9 @@ class Config(Section):
     episodes: EpisodeSettings = EpisodeSettings()
     binder: Literal["concept", "gated", "gwr"] = setting("concept", "The learner.", shapes=True)
     seed: int = setting(0, "The seed of a new model.", ge=0, lt=2**32)
+    descriptors: bool = setting(
+        True, "A new `gated` or `gwr` model learns from each sense's descriptor, as `concept` does, not its features."
+    )
     concept: ConceptSettings = ConceptSettings()
     gated: GatedSettings = GatedSettings()
     gwr: GwrSettings = GwrSettings()

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
-from sklearn.metrics import homogeneity_score
+from sklearn.metrics import adjusted_rand_score
 from support import World
 
 from multimodal_perception.binders import BINDERS, UNKNOWN, Modality, Sequential, build_binder
@@ -70,7 +70,7 @@ def test_any_senses_tell_the_classes_apart_and_give_the_others(learned, world, s
     things, labels = world.things(60)
     given_senses = [{name: thing[name] for name in senses} for thing in things]
     beliefs = [learned.perceive(each) for each in given_senses]
-    assert homogeneity_score(labels, [belief.class_id for belief in beliefs]) > 0.85
+    assert adjusted_rand_score(labels, [belief.class_id for belief in beliefs]) > 0.85
     known = [index for index, belief in enumerate(beliefs) if belief.class_id != UNKNOWN]
     assert len(known) > 54
     for index in known:

@@ -1,12 +1,14 @@
 import numpy as np
 import pytest
 import torch
+from sklearn.datasets import load_digits
+from sklearn.metrics import adjusted_rand_score
 from support import World
 
 from multimodal_perception.binders import UNKNOWN, Modality
 from multimodal_perception.binders.gated import GatedBinder
 from multimodal_perception.binders.gated.network import GatedNetwork
-from multimodal_perception.settings import GatedSettings
+from multimodal_perception.settings import GatedSettings, load_config
 
 MODALITIES = {name: Modality(size) for name, size in World.SIZES.items()}
 
@@ -84,3 +86,26 @@ def test_a_lesson_that_ends_early_finishes_its_stages(parameters):
     concept = next(iter(binder.concepts()))
     assert binder.walk(concept, 4).shape == {0: (1, 1, 0), 1: (1, 4, 1), 3: (4, 4, 3)}[parameters]
     assert binder.imagine(concept).keys() == binder.preferred_input(concept).keys() == MODALITIES.keys()
+
+
+def test_the_papers_preset_learns_from_a_random_start():
+    """scikit-learn's small digits, with the paper's rates and a third of its steps. One unit for all would score 0."""
+    digits, settings = load_digits(), load_config("droniou2015").gated
+    settings = settings.model_copy(update={"stages": (1000, 1000, 1000), "gather": 10**6})
+    binder, pictures = GatedBinder({"a": Modality(64, is_picture=True)}, settings, 0), digits.data / 16
+    for picture in pictures[:1000]:
+        binder.learn({"a": picture})
+    binder.finish()
+    classes = [binder.perceive({"a": picture}).class_id for picture in pictures[1000:1400]]
+    assert (settings.start, len(binder.concepts()) >= 7) == ("random", True)
+    assert adjusted_rand_score(digits.target[1000:1400], classes) > 0.4
+
+
+def test_a_forgotten_id_is_never_used_again():
+    binder, world = small(), World()
+    for thing in world.things(60)[0]:
+        binder.learn(thing)
+    binder.forget(gone := next(iter(binder.concepts())))
+    for thing in world.things(100)[0]:
+        binder.learn(thing)
+        assert gone not in (binder.perceive(thing).class_id, *binder.concepts())

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support import World
 
 from multimodal_perception.binders import Modality
 from multimodal_perception.binders.gwr import GwrBinder
@@ -96,16 +97,18 @@ def taught(frames, passes, **settings):
 
 def test_it_grows_up_to_its_cap():
     frames = np.random.default_rng(0).normal(size=(600, 2, 8))
-    assert len(taught(frames, 1).concepts()) > len(taught(frames, 1, max_neurons=20).concepts()) == 20
+    assert len(taught(frames, 1).network.neurons) > len(taught(frames, 1, max_neurons=20).network.neurons) == 20
 
 
-def test_a_sequence_is_played_back_from_its_first_frame():
+def test_a_sequence_is_played_back_in_order():
     frames = np.random.default_rng(0).normal(size=(8, 2, 8))
     binder = taught(frames, 100, insertion=0.5)
     played = [
-        binder.imagine(neuron)["b"] for neuron in binder.sequence(binder.perceive({"a": frames[0, 0]}).class_id, 8)
+        binder.weights(neuron)["b"] for neuron in binder.sequence(binder.perceive({"a": frames[0, 0]}).class_id, 4)
     ]
-    assert [np.square(frames[:, 1] - each).sum(axis=1).argmin() for each in played] == list(range(8))
+    order = [np.square(frames[:, 1] - each).sum(axis=1).argmin() for each in played]
+    assert order == list(range(order[0], min(order[0] + 4, 8)))
+    assert len(order) > 1
 
 
 def test_context_tells_one_frame_in_two_sequences_apart():
@@ -119,7 +122,26 @@ def test_context_tells_one_frame_in_two_sequences_apart():
         assert binder.reconstruct({"a": shared})["b"] == pytest.approx(expected, abs=0.6)
 
 
-def test_expectation_retrains_on_one_imagined_pair_for_each_sense():
-    frames = np.random.default_rng(0).normal(size=(30, 2, 8))
-    steps = [sum(taught(frames, 1, expectation=on, max_neurons=2).concepts().values()) for on in (False, True)]
-    assert steps == [30, 1 + 3 * 29]
+def test_by_default_an_incongruent_pair_also_teaches_what_each_sense_expected():
+    (cat, meow), (dog, bark) = pairs = np.random.default_rng(0).normal(size=(2, 2, 8))
+    binder, learned = taught(pairs, 30), []
+    step = binder.network.learn
+    binder.network.learn = lambda x, previous: learned.append(binder.space.split(x)) or step(x, previous)
+    binder.learn({"a": cat, "b": bark})
+    found = np.array([[each["a"], each["b"]] for each in learned])
+    assert found == pytest.approx(np.array([[dog, bark], [cat, meow], [cat, bark]]), abs=0.3)
+    assert sum(binder.concepts().values()) == 61  # Imagined pairs are no episodes.
+
+
+def test_neurons_form_a_few_classes_whose_ids_last():
+    world = World(classes=5)
+    binder = GwrBinder({name: Modality(size) for name, size in World.SIZES.items()}, GwrSettings(insertion=0.6), 0)
+    probes, ids = [world.thing(label) for label in range(5)], []
+    for _ in range(2):
+        for thing in world.things(250)[0]:
+            binder.follow(None)
+            binder.learn(thing)
+        ids.append([binder.classify_alone(thing) for thing in probes])
+    assert (ids[0], len(set(ids[0]))) == (ids[1], 5)
+    assert len(binder.concepts()) < 10 < 30 < len(binder.network.neurons)
+    assert binder.perceive(probes[0]).neuron in binder.classes.members(ids[0][0])

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from multimodal_perception.binders.contract import UNKNOWN, Belief, Binder, Change, Modality, Observation
+from multimodal_perception.binders.contract import UNKNOWN, Belief, Binder, Change, Modality, Observation, Remembered
 from multimodal_perception.binders.evidence import disagreement, novelty_of
 from multimodal_perception.binders.gated.memory import Memory
 from multimodal_perception.binders.gated.network import BySense, GatedNetwork
@@ -23,7 +23,10 @@ _DOUBT = 0.01
 
 
 class GatedBinder(Binder):
-    """A concept is a softmax unit that some remembered episode activates most."""
+    """A concept is a softmax unit that some remembered episode activates most.
+
+    A unit's id is at first its number. If its concept is forgotten, it takes a new one.
+    """
 
     settings: GatedSettings
 
@@ -40,23 +43,29 @@ class GatedBinder(Binder):
         self.network = GatedNetwork(modalities, settings, torch.Generator().manual_seed(seed))
         self._trainer = Trainer(self.network, settings, device)
         self._memory = Memory(settings.memory)
+        self._ids = list(range(settings.classes))
         self._counts = torch.zeros(settings.classes, dtype=torch.int64)
         self._centres = torch.zeros(settings.classes, settings.parameters)
         self._spreads = torch.zeros(settings.classes, settings.parameters)
         self._usual_errors = torch.ones(len(modalities))
 
     def concepts(self) -> dict[int, int]:
-        return {unit: count for unit, count in enumerate(self._counts.tolist()) if count}
+        return {at: count for at, count in zip(self._ids, self._counts.tolist(), strict=True) if count}
 
     def walk(self, class_id: int, steps: int) -> Array:
         """Scaling all softplus units only changes the contrast, so from three on their total is held (figure 11)."""
         points = super().walk(class_id, steps)
         if self.settings.parameters < 3:
             return points
-        return points * float(self._centres[class_id].sum()) / points.sum(axis=2, keepdims=True).clip(1e-9)
+        return (
+            points
+            * float(self._centres[self._ids.index(class_id)].sum())
+            / points.sum(axis=2, keepdims=True).clip(1e-9)
+        )
 
     def extent(self, class_id: int) -> tuple[Array, Array]:
-        centre, spread = self._centres[class_id].numpy(), 2 * self._spreads[class_id].numpy()
+        unit = self._ids.index(class_id)
+        centre, spread = self._centres[unit].numpy(), 2 * self._spreads[unit].numpy()
         return np.maximum(centre - spread, 0), centre + spread
 
     @torch.no_grad()
@@ -65,18 +74,18 @@ class GatedBinder(Binder):
         preferred = {}
         for name in self._senses():
             branch = self.network.branches[name]
-            direction = (branch.w[class_id] - branch.w.mean(dim=0)) @ branch.autoencoder.weight
+            direction = (branch.w[self._ids.index(class_id)] - branch.w.mean(dim=0)) @ branch.autoencoder.weight
             preferred[name] = branch.autoencoder.denormalise(direction / direction.abs().max().clamp(min=1e-9)).numpy()
         return preferred
 
-    def remembered(self) -> list[tuple[int, Observation]]:
-        return [(self.perceive(episode).class_id, episode) for _, episode in self._memory.items()]
+    def remembered(self) -> list[Remembered]:
+        return [Remembered(self.perceive(codes).class_id, codes, number) for number, codes in self._memory.items()]
 
     def forget(self, class_id: int) -> None:
-        """The unit's weights stay, so with further learning it may come back into use."""
-        self._memory.labels = np.array([label for label, _ in self.remembered()], np.int64)
-        self._memory.drop(class_id)
-        self._counts[class_id] = 0
+        """The unit's weights stay, so with further learning it may come back into use, under a new id."""
+        self._memory.drop([each.number for each in self.remembered() if each.class_id == class_id])
+        unit = self._ids.index(class_id)
+        self._counts[unit], self._ids[unit] = 0, max(self._ids) + 1
 
     def finish(self) -> None:
         self.train(sum(self.settings.stages) - self._trainer.step)
@@ -92,7 +101,7 @@ class GatedBinder(Binder):
         self._trainer.train(tables, present[:, rows], steps, torch.Generator().manual_seed(int(seed)))
         due = self._trainer.step % _REVIEW_EVERY < steps or not self._counts.any()
         if self._trainer.stage == 3 and due:
-            self._memory.labels[rows.numpy()] = self._review(tables, present[:, rows]).numpy()
+            self._memory.labels[rows.numpy()] = np.take(self._ids, self._review(tables, present[:, rows]).numpy())
 
     def learn(self, observation: Observation) -> list[Change]:
         self._memory.add(self._checked(observation), UNKNOWN, np.random.default_rng([self.seed, self._memory.seen]))
@@ -119,7 +128,7 @@ class GatedBinder(Binder):
         confidence, unit = classes[0].max(dim=0)
         if not self._counts[unit]:
             return Belief(novelty=novelty, surprise=surprise, odd_sense=odd)
-        return Belief(int(unit), float(confidence), tuple(parameters[0].tolist()), novelty, surprise, odd)
+        return Belief(self._ids[unit], float(confidence), tuple(parameters[0].tolist()), novelty, surprise, odd)
 
     def reconstruct(self, observation: Observation) -> Observation:
         belief, counts = self.perceive(observation), self.concepts()
@@ -130,8 +139,9 @@ class GatedBinder(Binder):
     @torch.no_grad()
     def imagine(self, class_id: int, parameters: Sequence[float] = ()) -> Observation:
         point = torch.from_numpy(self._point(class_id, parameters))
-        point = point if len(parameters) else self._centres[class_id]
-        classes = torch.eye(self.settings.classes)[[class_id]]
+        unit = self._ids.index(class_id)
+        point = point if len(parameters) else self._centres[unit]
+        classes = torch.eye(self.settings.classes)[[unit]]
         outputs = self.network.decode(self.network.generate(classes, point[None], self._senses()))
         return {name: self.network.branches[name].autoencoder.denormalise(x[0]).numpy() for name, x in outputs.items()}
 
@@ -178,12 +188,13 @@ class GatedBinder(Binder):
             "spreads": self._spreads,
             "errors": self._usual_errors,
         }
-        state = {key: value.numpy().copy() for key, value in review.items()} | {"step": np.array(self._trainer.step)}
+        state = {key: value.numpy().copy() for key, value in review.items()}
+        state |= {"step": np.array(self._trainer.step), "ids": np.array(self._ids)}
         return state | state_of_training(self.network, self._trainer.optimiser) | nested("memory", self._memory.state())
 
     def restore(self, state: State) -> None:
         review = (torch.tensor(state[key]) for key in ("counts", "centres", "spreads", "errors"))
         self._counts, self._centres, self._spreads, self._usual_errors = review
-        self._trainer.step = state["step"].item()
+        self._trainer.step, self._ids = state["step"].item(), state["ids"].tolist()
         restore_training(self.network, self._trainer.optimiser, state)
         self._memory.restore(under("memory", state))

@@ -1,14 +1,11 @@
 """A bounded store of episodes to rehearse."""
 
-from collections.abc import Mapping
-
 import numpy as np
 import torch
 from torch import Tensor
 
 from multimodal_perception.binders.contract import UNKNOWN, Observation
-from multimodal_perception.signals.samples import Array
-from multimodal_perception.states import State
+from multimodal_perception.states import State, stacked, unstacked
 
 _FEW = 30
 
@@ -20,7 +17,7 @@ class Memory:
         self._capacity = capacity
         self._episodes: list[Observation] = []
         self._fingerprints: list[int] = []
-        self.labels = np.empty(0, np.int64)
+        self.labels, self._numbers = np.empty((2, 0), np.int64)
         self.seen = 0
 
     def __len__(self) -> int:
@@ -35,22 +32,24 @@ class Memory:
         if len(self) < self._capacity:
             self._episodes.append(episode)
             self._fingerprints.append(fingerprint)
-            self.labels = np.append(self.labels, label)
+            self.labels, self._numbers = np.append(self.labels, label), np.append(self._numbers, self.seen)
         else:
             commonest = np.bincount(self.labels - UNKNOWN).argmax() + UNKNOWN
             place = random.choice(np.flatnonzero(self.labels == commonest))
             self._episodes[place], self._fingerprints[place], self.labels[place] = episode, fingerprint, label
+            self._numbers[place] = self.seen
 
     def items(self) -> list[tuple[int, Observation]]:
-        return list(zip(self.labels.tolist(), self._episodes, strict=True))
+        """By their numbers."""
+        return [(int(self._numbers[at]), self._episodes[at]) for at in np.argsort(self._numbers)]
 
-    def drop(self, label: int) -> None:
-        kept = np.flatnonzero(self.labels != label)
+    def drop(self, numbers: list[int]) -> None:
+        kept = np.flatnonzero(~np.isin(self._numbers, numbers))
         self._episodes, self._fingerprints = (
             [self._episodes[at] for at in kept],
             [self._fingerprints[at] for at in kept],
         )
-        self.labels = self.labels[kept]
+        self.labels, self._numbers = self.labels[kept], self._numbers[kept]
 
     def table(self, key: str) -> tuple[Tensor, Tensor]:
         """Which episodes hold `key`, and its values in those, on torch's default device."""
@@ -59,18 +58,13 @@ class Memory:
         return present, torch.as_tensor(np.stack(rows) if rows else np.empty((0, 0), np.float32))
 
     def state(self) -> State:
-        state = {"labels": self.labels.copy(), "seen": np.array(self.seen)}
-        for key in {key for episode in self._episodes for key in episode}:
-            state[f"present/{key}"], state[f"rows/{key}"] = (part.numpy() for part in self.table(key))
-        return state
+        state = {"labels": self.labels.copy(), "numbers": self._numbers.copy(), "seen": np.array(self.seen)}
+        return state | stacked(self._episodes)
 
-    def restore(self, state: Mapping[str, Array]) -> None:
-        self.labels, self.seen = state["labels"].copy(), state["seen"].item()
-        episodes: list[dict[str, Array]] = [{} for _ in self.labels]
-        for key in (name.removeprefix("rows/") for name in state if name.startswith("rows/")):
-            for place, row in zip(np.flatnonzero(state[f"present/{key}"]), state[f"rows/{key}"], strict=True):
-                episodes[place][key] = row.copy()
-        self._episodes, self._fingerprints = list(episodes), [_fingerprint(episode) for episode in episodes]
+    def restore(self, state: State) -> None:
+        self.labels, self._numbers, self.seen = state["labels"].copy(), state["numbers"].copy(), state["seen"].item()
+        self._episodes = unstacked(state, len(self.labels))
+        self._fingerprints = [_fingerprint(episode) for episode in self._episodes]
 
 
 def _fingerprint(episode: Observation) -> int:

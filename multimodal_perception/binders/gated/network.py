@@ -21,12 +21,13 @@ class Branch(nn.Module):
         super().__init__()
         factors = settings.hidden if modality.is_picture else settings.hidden_other
         self.autoencoder = DenoisingAutoencoder(modality.size, factors, settings.units, random)
+        # The gated layer is a product of weights, so at a fixed rate a strong start overshoots, and one class unit
+        # takes every episode. Sigmoid units, whose codes are all positive, thus start with a weak product.
+        centred = self.autoencoder.centred
         self.w = weights(settings.classes, factors, random)
-        self.w_v = weights(factors, factors, random)
-        # Sigmoid units die off unless the gates start open.
-        gates = (0.0, 0.5) if self.autoencoder.centred else (1.0, 0.3)
-        self.w_c = nn.Parameter(torch.normal(*gates, (factors, settings.classes), generator=random))
-        self.w_h = weights(settings.parameters or 1, factors, random)
+        self.w_v = weights(factors, factors, random) if centred else nn.Parameter(0.3 * torch.eye(factors))
+        self.w_c = nn.Parameter(torch.normal(0, 0.5 if centred else 0.3, (factors, settings.classes), generator=random))
+        self.w_h = weights(settings.parameters or 1, factors, random, 1 if centred else 0.3)
         self.class_bias, self.code_bias = (
             nn.Parameter(torch.zeros(settings.classes)),
             nn.Parameter(torch.zeros(factors)),
@@ -38,7 +39,7 @@ class GatedNetwork(nn.Module):
         super().__init__()
         self.branches = {name: Branch(modality, settings, random) for name, modality in modalities.items()}
         self._registered = nn.ModuleDict({f"sense_{name}": branch for name, branch in self.branches.items()})
-        self.parameter_bias = nn.Parameter(torch.zeros(settings.parameters))
+        self.parameter_bias = nn.Parameter(torch.full((settings.parameters,), float(settings.units == "sigmoid")))
 
     def encode(self, inputs: BySense) -> BySense:
         return {name: self.branches[name].autoencoder.encode(value) for name, value in inputs.items()}

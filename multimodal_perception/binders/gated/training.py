@@ -12,7 +12,8 @@ from multimodal_perception.settings import GatedSettings
 
 _MOMENTUM = 0.9
 _SHARPNESS = 24.0  # The lead of a group's own unit when the class layer starts from groups.
-_NEIGHBOURS = 7
+_VOTE = 6.0  # The length of a class unit's first weights, so that its votes outweigh the noise.
+_NEIGHBOURS = 15
 
 
 class Trainer:
@@ -60,7 +61,7 @@ class Trainer:
                 if self._settings.start == "groups":
                     self._start_from_groups(inputs, present, random)
                 if self._settings.units == "sigmoid":
-                    self._start_at_the_mean(inputs, present)
+                    self._start_sigmoid_units(inputs, present, random)
             rows = torch.randint(present.shape[1], (self._settings.batch,), generator=random).to(self._device)
             batch = {name: table[rows] for name, table in inputs.items()}
             self.optimiser.zero_grad()
@@ -96,12 +97,18 @@ class Trainer:
         return torch.rand(shape, generator=random).to(self._device)
 
     @torch.no_grad()
-    def _start_at_the_mean(self, inputs: BySense, present: Tensor) -> None:
-        """Sigmoid codes are not centred. Left to explain their mean, one class would take every episode."""
+    def _start_sigmoid_units(self, inputs: BySense, present: Tensor, random: torch.Generator) -> None:
+        """Their codes are not centred. Left to explain their mean, one class would take every episode.
+
+        In a random start, each class unit points at an episode drawn at random, as k-means' centres do.
+        """
+        order = torch.argsort(self._uniform(random, present.shape[1]) - present.sum(dim=0))  # Whole episodes first.
+        drawn = order[torch.arange(self._settings.classes) % len(order)]
         for (name, code), held in zip(self._network.encode(inputs).items(), present, strict=True):
             branch, mean = self._network.branches[name], code[held].mean(dim=0)
             branch.code_bias[:] = mean.logit(0.01)
             if self._settings.start == "random":
+                branch.w[:] = _VOTE * torch.nn.functional.normalize(code[drawn] - mean) * held[drawn, None]
                 branch.class_bias[:] = -branch.w @ mean
 
     @torch.no_grad()
@@ -130,7 +137,10 @@ def _spectral_groups(codes: Tensor, count: int, random: torch.Generator) -> Tens
 
     if count < 2:
         return torch.zeros(len(codes), dtype=torch.int64)
-    seed, neighbours = int(torch.randint(2**31, (), generator=random)), min(_NEIGHBOURS, len(codes) // 2)
+    seed, neighbours = (
+        int(torch.randint(2**31, (), generator=random)),
+        min(_NEIGHBOURS, max(len(codes) // count // 2, 2)),
+    )
     method = SpectralClustering(count, affinity="nearest_neighbors", n_neighbors=neighbours, random_state=seed)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # Of a graph in several pieces, which is just what we hope for.

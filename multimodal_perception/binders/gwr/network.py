@@ -20,7 +20,7 @@ class GammaGwr:
         self.alphas /= self.alphas.sum()
         self.neurons = Neurons(len(self.alphas), width)
         self.habituation: dict[int, float] = {}
-        self.wins: dict[int, int] = {}
+        self.wins: dict[int, int] = {}  # Of real episodes. The binder counts them.
         self.edges: dict[int, dict[int, int]] = {}  # Their ages.
         self.synapses: dict[int, dict[int, int]] = {}  # P(i, j).
         self._next_id = 0
@@ -45,7 +45,6 @@ class GammaGwr:
         if len(self.neurons) < 2:
             return self._grow(query, *self.neurons.ids)
         best, distance, second, _ = self.match(query)
-        self.wins[best] += 1
         required = math.exp(-distance) < settings.insertion and self.habituation[best] < settings.habituated
         if required and len(self.neurons) < settings.max_neurons:
             self._grow((self.neurons[best] + query) / 2, best, second)
@@ -78,7 +77,7 @@ class GammaGwr:
     def _grow(self, vector: Array, *neighbours: int) -> int:
         new, self._next_id = self._next_id, self._next_id + 1
         self.neurons.put([new], vector[:, None])
-        self.habituation[new], self.wins[new], self.synapses[new] = 1.0, 1, {}
+        self.habituation[new], self.wins[new], self.synapses[new] = 1.0, 0, {}
         self.edges[new] = dict.fromkeys(neighbours, 0)
         for neighbour in neighbours:
             self.edges[neighbour][new] = 0

@@ -8,7 +8,8 @@ import cv2
 import numpy as np
 
 from multimodal_perception.signals.samples import Array
-from multimodal_perception.simulation.room.splits import RoomSplit, divide
+from multimodal_perception.simulation.material import Split
+from multimodal_perception.simulation.room.splits import divide
 from multimodal_perception.simulation.room.sprites import Specimen, Sprite, cut_out
 
 
@@ -44,20 +45,20 @@ _CANVAS = 128
 _ROOM_SIZE = np.array([480, 360])
 
 
-def drawn_things(split: RoomSplit) -> dict[str, list[Specimen]]:
+def drawn_things(split: Split) -> dict[str, list[Specimen]]:
     """Each split has specimens of its own, which differ in shade and proportions."""
     return {name: _specimens(design, split) for name, design in _THINGS.items()}
 
 
-def drawn_strangers(split: RoomSplit) -> dict[str, list[Specimen]]:
+def drawn_strangers(split: Split) -> dict[str, list[Specimen]]:
     return {name: _specimens(design, split) for name, design in _STRANGERS.items()}
 
 
-def drawn_rooms(split: RoomSplit) -> list[Callable[[], Array]]:
+def drawn_rooms(split: Split) -> list[Callable[[], Array]]:
     return [partial(_room, seed) for seed in divide(range(_ROOMS), split, "its own rooms")]
 
 
-def _specimens(design: _Design, split: RoomSplit) -> list[Specimen]:
+def _specimens(design: _Design, split: Split) -> list[Specimen]:
     angles = np.linspace(0, 2 * np.pi, _VIEWS, endpoint=False)
     poses = np.column_stack([np.cos(angles), np.sin(angles)])
     return [

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 from multimodal_perception.signals.samples import Array
+from multimodal_perception.simulation.material import Split
 from multimodal_perception.simulation.room.acoustics import measured_responses, synthetic_responses
 from multimodal_perception.simulation.room.drawings import drawn_rooms, drawn_strangers, drawn_things
 from multimodal_perception.simulation.room.photographs import groceries, real_rooms, real_things
 from multimodal_perception.simulation.room.speech import Speech, arabic_speech, grid_speech
-from multimodal_perception.simulation.room.splits import RoomSplit
 from multimodal_perception.simulation.room.sprites import Specimen
 from multimodal_perception.simulation.room.voices import synthetic_speech
 
@@ -29,7 +29,7 @@ class RoomMaterial:
     origin: str
 
 
-def load_room_material(data: Path | None, split: RoomSplit = "train", speech: Corpus = "grid") -> RoomMaterial:
+def load_room_material(data: Path | None, split: Split = "train", speech: Corpus = "grid") -> RoomMaterial:
     """With no `data`, everything is synthetic and `speech` has no effect."""
     if data is None:
         return RoomMaterial(

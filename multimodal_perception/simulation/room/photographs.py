@@ -9,7 +9,8 @@ import numpy as np
 
 from multimodal_perception.errors import UserError
 from multimodal_perception.signals.samples import Array
-from multimodal_perception.simulation.room.splits import RoomSplit, divide, required
+from multimodal_perception.simulation.material import Split
+from multimodal_perception.simulation.room.splits import divide, required
 from multimodal_perception.simulation.room.sprites import Specimen, Sprite, cut_out
 
 _KINDS = ("apple", "car", "cow", "cup", "dog", "horse", "pear", "tomato")
@@ -17,7 +18,7 @@ _TOYS = ("bball", "lemon", "ocup", "orange", "pear", "plego", "wball", "yball", 
 _TOOLS = {"train": ("hook", "rake"), "test": ("stick",), "fit": ("hook",), "check": ("rake",)}
 
 
-def real_things(data: Path, split: RoomSplit) -> dict[str, list[Specimen]]:
+def real_things(data: Path, split: Split) -> dict[str, list[Specimen]]:
     things = {}
     for kind in _KINDS:
         folders = sorted((data / "eth80").glob(f"{kind}[0-9]*"), key=lambda path: (len(path.name), path.name))
@@ -27,7 +28,7 @@ def real_things(data: Path, split: RoomSplit) -> dict[str, list[Specimen]]:
     return things
 
 
-def groceries(data: Path, split: RoomSplit) -> dict[str, list[Specimen]]:
+def groceries(data: Path, split: Split) -> dict[str, list[Specimen]]:
     """Only packages, since the fruit is like the lesson's own. There are none if the folder is missing."""
     folder = data / "grocery" / ("test" if split == "test" else "train") / "Packages"
     return {
@@ -37,7 +38,7 @@ def groceries(data: Path, split: RoomSplit) -> dict[str, list[Specimen]]:
     }
 
 
-def real_rooms(data: Path, split: RoomSplit) -> list[Callable[[], Array]]:
+def real_rooms(data: Path, split: Split) -> list[Callable[[], Array]]:
     return [partial(_read, path) for path in divide(sorted((data / "rooms").glob("*.jpg")), split, data / "rooms")]
 
 
@@ -48,7 +49,7 @@ def _turntable(folder: Path) -> Specimen:
     return Specimen([cache(partial(_masked, path)) for path in paths], directions, 0.4)
 
 
-def _toy(folder: Path, split: RoomSplit) -> Specimen:
+def _toy(folder: Path, split: Split) -> Specimen:
     """Its frames are unrelated poses, so they follow each other slowly."""
     frames = [path for tool in _TOOLS[split] for path in sorted(folder.glob(f"{tool}-*.jpg"))]
     paths = required([path for path in frames if _is_whole(_mask(path))], folder)

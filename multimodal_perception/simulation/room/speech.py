@@ -15,7 +15,8 @@ from scipy.signal import resample, resample_poly
 from multimodal_perception.errors import UserError
 from multimodal_perception.recordings.tables import number, read_table
 from multimodal_perception.signals.samples import Array
-from multimodal_perception.simulation.room.splits import RoomSplit, divide, required
+from multimodal_perception.simulation.material import Split
+from multimodal_perception.simulation.room.splits import divide, required
 
 RATE = 16_000
 
@@ -58,7 +59,7 @@ def balanced(items: Sequence[str], random: np.random.Generator) -> Iterator[str]
         yield from (items[index] for index in random.permutation(len(items)))
 
 
-def grid_speech(folder: Path, split: RoomSplit, things: Sequence[str]) -> Speech:
+def grid_speech(folder: Path, split: Split, things: Sequence[str]) -> Speech:
     """The things are named A, B, C and so on. The other letters name nothing."""
     words: dict[str, dict[str, tuple[float, float]]] = defaultdict(dict)
     for place, row in read_table(folder / "words.csv", ("sentence", "word", "start", "end")):
@@ -84,7 +85,7 @@ def grid_speech(folder: Path, split: RoomSplit, things: Sequence[str]) -> Speech
     return speech
 
 
-def arabic_speech(folder: Path, split: RoomSplit, things: Sequence[str]) -> Speech:
+def arabic_speech(folder: Path, split: Split, things: Sequence[str]) -> Speech:
     """Every second word, in the order of the folders, is a name."""
     voices: dict[str, Voice] = defaultdict(lambda: defaultdict(list))
     for path in sorted(folder.glob("*/*.ogg")):

@@ -1,18 +1,16 @@
 """Which part of the material a lesson may use."""
 
 from collections.abc import Sequence
-from typing import Literal, TypeAlias, TypeVar
+from typing import TypeVar
 
 from multimodal_perception.errors import UserError
-
-RoomSplit: TypeAlias = Literal["train", "test", "fit", "check"]
-"""`fit` and `check` divide `train`, so that settings can be tuned without a look at `test`."""
+from multimodal_perception.simulation.material import Split
 
 _Item = TypeVar("_Item")
 _FIT_SHARE = 5 / 7
 
 
-def divide(items: Sequence[_Item], split: RoomSplit, what: object, train_share: float = 0.7) -> list[_Item]:
+def divide(items: Sequence[_Item], split: Split, what: object, train_share: float = 0.7) -> list[_Item]:
     """The split's stretch of `items`. `what` names them in the error if it is empty."""
     train = round(train_share * len(items))
     fit = round(_FIT_SHARE * train)

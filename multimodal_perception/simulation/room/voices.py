@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from multimodal_perception.simulation.material import Split
 from multimodal_perception.simulation.room.speech import RATE, Speech, Voice, read_sound, spliced_speech, trimmed
-from multimodal_perception.simulation.room.splits import RoomSplit, divide
+from multimodal_perception.simulation.room.splits import divide
 from multimodal_perception.simulation.synthetic import VOICE_FOLDER
 
 NOUNS = ("ball", "bottle", "cone", "drum", "goblet", "mushroom", "spool", "vase")
@@ -14,7 +15,7 @@ FILLERS = ("look", "here", "this", "is", "my", "nice", "see", "now", "little", "
 ROOM_VOICE_FOLDER = VOICE_FOLDER / "room"
 
 
-def synthetic_speech(split: RoomSplit) -> Speech:
+def synthetic_speech(split: Split) -> Speech:
     paths = divide(sorted(ROOM_VOICE_FOLDER.glob("*.ogg")), split, ROOM_VOICE_FOLDER)
     return spliced_speech([_voice(path) for path in paths], {noun: noun for noun in NOUNS})
 
