@@ -44,5 +44,8 @@ float32[] box
 # The start and end of its word on the inputs' time line [s]. Empty if it was not heard.
 float64[] heard
 
-# The broader concepts that hold too, such as the thing's kind or colour; class_id is the narrowest. Always empty so far.
+# The broader concepts that hold too, such as the thing's kind or colour; class_id is the narrowest.
 int32[] also
+
+# With the gwr binder, the winning neuron. Otherwise -1.
+int32 neuron -1

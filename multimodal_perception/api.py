@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -111,10 +112,21 @@ class Perception:
         view = self._segmenter and self._segmenter.cutter.view()
         return self._model.glance(view) if view else []
 
-    def locate(self, concept: int | str, /, **signals: Signal) -> Percept | None:
-        """A concept's percept, with its box, in a picture or else in the stream's view. None if it is not there."""
-        class_id = self._model.catalogue.find(concept)
-        return located(self.notice(**signals) if signals else self.in_view(), class_id)
+    @_one_thread()
+    def locate(self, /, *concepts: int | str, **signals: Signal) -> Percept | None:
+        """The thing of which all these concepts hold, or else that a sentence is about. None if it is not there.
+
+        It looks in the given picture, or else in the stream's view.
+        """
+        model, view = self._model, self._segmenter and self._segmenter.cutter.view()
+        wanted = [model.catalogue.find(each) for each in concepts]
+        if not (wanted or signals):
+            raise UserError("give the concepts to locate, or a sentence")
+        if not signals:
+            return located(model.glance(view, wanted), wanted) if view else None
+        episode = self._episode(signals)
+        episode = replace(episode, features=(view.features if view else {}) | episode.features)
+        return located((each for each in model.notice(episode, wanted) if wanted or each.heard), wanted)
 
     @_one_thread()
     def reconstruct(self, **signals: Signal) -> dict[str, Rendering]:
@@ -135,9 +147,10 @@ class Perception:
         """The lesson has ended: complete the training of a `gated` model. The other binders have none left."""
         self._model.finish()
 
-    def imagine(self, concept: int | str, parameters: Sequence[float] = ()) -> dict[str, Rendering]:
-        """A concept, by id or name, at a point on its manifold or else at its centre."""
-        return self._model.render(self._model.imagine(concept, parameters))
+    def imagine(self, concept: int | str | list[int | str], parameters: Sequence[float] = ()) -> dict[str, Rendering]:
+        """A concept, by id or name, at a point on its manifold or else at its centre; or several concepts together."""
+        concepts = concept if isinstance(concept, list | tuple) else [concept]
+        return self._model.render(self._model.imagine(concepts, parameters))
 
     def concepts(self) -> list[Concept]:
         catalogue = self._model.catalogue
@@ -145,6 +158,14 @@ class Perception:
 
     def name(self, concept: int | str, name: str) -> None:
         self._model.teacher.name(concept, name)
+
+    def teach_kind(self, concept: int | str, kind: str) -> None:
+        """Say that an apple is a fruit. From then on the kind is in its percepts' `also`."""
+        self._model.teacher.classify(concept, kind)
+
+    def kinds(self, concept: int | str) -> list[int]:
+        """The broader concepts that include this one, whether learned or taught."""
+        return self._model.catalogue.broader()[self._model.catalogue.find(concept)]
 
     def merge(self, concept: int | str, into: int | str) -> None:
         self._model.teacher.merge(concept, into)

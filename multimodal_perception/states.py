@@ -1,5 +1,6 @@
 """The flat arrays of a model file, whose keys are paths."""
 
+from collections.abc import Mapping, Sequence
 from typing import TypeAlias, TypeVar
 
 import numpy as np
@@ -29,6 +30,23 @@ def numbered(state: State) -> dict[int, State]:
 
 def flattened(parts: dict[int, State]) -> State:
     return {f"{number}/{key}": value for number, part in parts.items() for key, value in part.items()}
+
+
+def stacked(episodes: Sequence[Mapping[str, Array]]) -> State:
+    """For each sense, which episodes have it, and its rows in those."""
+    state = {}
+    for name in {name for episode in episodes for name in episode}:
+        state[f"present/{name}"] = np.array([name in episode for episode in episodes])
+        state[f"rows/{name}"] = np.stack([episode[name] for episode in episodes if name in episode])
+    return state
+
+
+def unstacked(state: State, count: int) -> list[Mapping[str, Array]]:
+    episodes: list[State] = [{} for _ in range(count)]
+    for name, rows in under("rows", state).items():
+        for at, row in zip(np.flatnonzero(state[f"present/{name}"]), rows, strict=True):
+            episodes[at][name] = row.copy()
+    return list(episodes)
 
 
 def as_array(text: str) -> Array:

@@ -101,3 +101,8 @@ def test_an_episode_by_hand_holds_all_that_happens_in_it(trigger, outside):
 def test_fixed_frames_tile_the_stream():
     arriving = interleaved(tracks("a", [], 21), tracks("b", [], 21))
     assert cut(cutter(trigger="frames", period=0.5), arriving) == [(at, at + 5, "ab") for at in range(0, 20, 5)]
+
+
+def test_a_follower_joins_the_leaders_episode_even_soon_after_the_last():
+    arriving = interleaved(tracks("a", [(10, 20), (30, 45)]), tracks("b", [(12, 18), (31, 38), (100, 105)]))
+    assert cut(cutter(lead="a", gap=0), arriving) == [(10, 20, "ab"), (30, 45, "ab"), (100, 105, "b")]

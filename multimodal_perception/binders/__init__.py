@@ -12,6 +12,7 @@ from multimodal_perception.binders.contract import (
     Finding,
     Modality,
     Observation,
+    Remembered,
     Sequential,
     Teachable,
 )
@@ -28,6 +29,7 @@ __all__ = [
     "Finding",
     "Modality",
     "Observation",
+    "Remembered",
     "Sequential",
     "Teachable",
     "build_binder",

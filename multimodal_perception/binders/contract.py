@@ -1,7 +1,7 @@
 """What every binder does. test/binders/test_contract.py holds each one to it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -46,6 +46,8 @@ class Belief:
     novelty: float = 1.0
     surprise: float = 0.0
     odd_sense: str = ""
+    also: tuple[int, ...] = ()
+    neuron: int = UNKNOWN
 
 
 class Finding(NamedTuple):
@@ -53,6 +55,14 @@ class Finding(NamedTuple):
 
     belief: Belief
     parts: dict[str, int]
+
+
+class Remembered(NamedTuple):
+    """A real episode, or a thing's parts of one. `number` counts the episodes that the binder has taken in, from 1."""
+
+    class_id: int
+    codes: Observation
+    number: int
 
 
 class Change(NamedTuple):
@@ -79,13 +89,22 @@ class Binder(ABC):
     @abstractmethod
     def perceive(self, observation: Observation) -> Belief: ...
 
-    def notice(self, situation: Situation) -> list[Finding]:
-        """Each thing that is there, the most salient first. There is always one, if only an unknown one."""
+    def notice(self, situation: Situation, wanted: Collection[int] = ()) -> list[Finding]:
+        """Each thing that is there, the most salient first. There is always one, if only an unknown one.
+
+        `wanted` concepts are looked for together, as if they had just been said.
+        """
         return [Finding(self.perceive(foremost(situation)), dict.fromkeys(situation, 0))]
 
     def study(self, situation: Situation) -> list[Change]:
         """Learn from an episode whose senses may have many parts."""
         return self.learn(foremost(situation))
+
+    def bound(self, situation: Situation) -> list[Finding]:
+        """The parts of the situation that has just been studied which may be kept to be shown, by concept."""
+        if any(self.modalities[name].axes for name in situation):  # What one sense alone has found may be a bystander.
+            return [each for each in self.notice(situation) if len(each.parts) > 1]
+        return [Finding(Belief(), dict.fromkeys(situation, 0))]
 
     def attend(self, situation: Situation) -> dict[str, int]:
         """The parts that a person means who is about to teach this episode."""
@@ -101,6 +120,18 @@ class Binder(ABC):
     @abstractmethod
     def imagine(self, class_id: int, parameters: Sequence[float] = ()) -> Observation:
         """The senses at a point on a concept's manifold, or with no parameters at its prototype."""
+
+    def imagine_together(self, class_ids: Sequence[int]) -> Observation:
+        """Something of which all these concepts hold."""
+        raise UserError("this model's concepts do not overlap, so it imagines one at a time")
+
+    def broader(self) -> dict[int, list[int]]:
+        """For each concept that others include, those others."""
+        return {}
+
+    def qualities(self) -> list[int]:
+        """The concepts that are said of a thing beside its name, such as colours."""
+        return []
 
     @abstractmethod
     def extent(self, class_id: int) -> tuple[Array, Array]:
@@ -120,8 +151,8 @@ class Binder(ABC):
         """The number of episodes behind each concept, by id. An id is never used again for another."""
 
     @abstractmethod
-    def remembered(self) -> list[tuple[int, Observation]]:
-        """What it keeps of the past, each with its concept or UNKNOWN."""
+    def remembered(self) -> list[Remembered]:
+        """What it keeps of the past, the oldest first."""
 
     @abstractmethod
     def forget(self, class_id: int) -> None:
@@ -161,6 +192,10 @@ class Teachable(ABC):
     @abstractmethod
     def teach(self, observation: Observation, class_id: int = UNKNOWN) -> tuple[int, list[Change]]:
         """Put an episode in a concept for good; or, with UNKNOWN, in one that no person has vouched for yet."""
+
+    @abstractmethod
+    def new_id(self) -> int:
+        """One that no concept of its own will get."""
 
     @abstractmethod
     def locate(self, observation: Observation, class_id: int) -> tuple[float, ...]:

@@ -1,6 +1,6 @@
 """What stands between a sense's features and the binder."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -54,8 +54,19 @@ class Codec:
     def remember(self, features: Array, code: Array, class_id: int) -> None:
         """Called for each episode that the model learns from."""
 
-    def forget(self, class_ids: Collection[int]) -> None:
-        """Called when a person removes concepts."""
+    def kept(self, code: Array) -> Array | None:
+        """The features of the very episode that had this code, if they are still to be had."""
+        return self.decode(code)
+
+    def relabel(self, code: Array, class_id: int) -> None:
+        """Called when a person moves a remembered episode to another concept."""
+
+    def examples(self, class_id: int) -> list[Array]:
+        """The features that are kept for a concept."""
+        return []
+
+    def forget(self, is_gone: Callable[[Array, int], bool]) -> None:
+        """Called when a person removes concepts. `is_gone` is asked of each code, with its concept if it has one."""
 
     def follow(self, current: Callable[[int], int]) -> None:
         """Called when concepts may have changed. `current` gives what an id now stands for, or UNKNOWN."""
@@ -99,8 +110,17 @@ class ExemplarCodec(Codec):
                 random.choice(commonest) if random.integers(self._seen) < len(labels) else commonest[-1]
             ]
 
-    def forget(self, class_ids: Collection[int]) -> None:
-        self._exemplars = [each for each in self._exemplars if each[2] not in class_ids]
+    def kept(self, code: Array) -> Array | None:
+        return next((x.astype(np.float32) for x, own, _ in self._exemplars if _is_same(own, code)), None)
+
+    def relabel(self, code: Array, class_id: int) -> None:
+        self._exemplars = [(x, own, class_id if _is_same(own, code) else label) for x, own, label in self._exemplars]
+
+    def examples(self, class_id: int) -> list[Array]:
+        return [features.astype(np.float32) for features, _, label in self._exemplars if label == class_id]
+
+    def forget(self, is_gone: Callable[[Array, int], bool]) -> None:
+        self._exemplars = [each for each in self._exemplars if not is_gone(*each[1:])]
 
     def state(self) -> State:
         parts = {part: np.array([each[at] for each in self._exemplars]) for at, part in enumerate(_PARTS)}
@@ -130,4 +150,9 @@ class PartsCodec(ExemplarCodec):
     def follow(self, current: Callable[[int], int]) -> None:
         heirs = {label: current(label) for label in {each[2] for each in self._exemplars}}
         self._exemplars = [(features, code, heirs[label]) for features, code, label in self._exemplars]
-        self.forget([UNKNOWN])
+        self.forget(lambda _, label: label == UNKNOWN)
+
+
+def _is_same(one: Array, other: Array) -> bool:
+    """In half precision, since a binder may keep a code in that. The first values settle most pairs quickly."""
+    return np.float16(one[0]) == np.float16(other[0]) and np.array_equal(one.astype("f2"), other.astype("f2"))

@@ -164,12 +164,13 @@ class Cutter:
     def _aside(self, limit: int) -> Span | None:
         """The first span of a sense that follows, if the leading one is quiet before and after it."""
         followers = [lane for name, lane in self._lanes.items() if self._lead not in ("", name)]
-        for lane in followers:
-            lane.spans = [span for span in lane.spans if span[0] >= self._closed_until + _ASIDE]
-        first = min((span for lane in followers for span in lane.spans), default=None)
-        if first and first[1] + _ASIDE < min([limit, *(start for start, _ in self._lanes[self._lead].spans)]):
-            return first
-        return None
+        if not followers:
+            return None
+        quiet = self._closed_until + _ASIDE, min([limit, *(start for start, _ in self._lanes[self._lead].spans)])
+        for lane in followers:  # One that came too soon is kept only while it may belong to the leader's next episode.
+            lane.spans = [span for span in lane.spans if span[0] >= quiet[0] or span[1] >= quiet[1]]
+        first = min((span for lane in followers for span in lane.spans if span[0] >= quiet[0]), default=None)
+        return first if first and first[1] + _ASIDE < quiet[1] else None
 
     def _by_activity(self, decided: int, limit: int) -> Span | None:
         spans = sorted(span for name, lane in self._lanes.items() if self._lead in ("", name) for span in lane.spans)

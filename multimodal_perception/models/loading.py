@@ -12,9 +12,9 @@ from multimodal_perception.settings import Config, check_compatible, validate
 def load_model(path: Path, adjust: Callable[[Config], Config] = lambda saved: saved) -> Model:
     """Open a model. Its settings can be adjusted, as long as they give the same features to the same binder."""
     snapshot = Snapshot.read(path)
-    saved = validate(snapshot.content["config"], str(path))
+    saved = validate({"descriptors": False} | snapshot.content["config"], str(path))  # Format 1 had none.
     check_compatible(saved, config := adjust(saved), str(path))
-    model = Model(config.model_copy(update={"seed": saved.seed}))
+    model = Model(config.model_copy(update={"seed": saved.seed, "descriptors": saved.descriptors}))
     try:
         if snapshot.format == 1:
             from multimodal_perception.models.migration import restore_format_1

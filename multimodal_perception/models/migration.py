@@ -5,7 +5,7 @@ import numpy as np
 from multimodal_perception.binders import UNKNOWN, Observation
 from multimodal_perception.binders.concept import ConceptBinder
 from multimodal_perception.models.model import Model
-from multimodal_perception.states import State, as_text, nested, numbered, under
+from multimodal_perception.states import State, as_text, nested, numbered, under, unstacked
 
 
 def restore_format_1(model: Model, state: State, names: list[tuple[int, str]]) -> None:
@@ -17,6 +17,7 @@ def restore_format_1(model: Model, state: State, names: list[tuple[int, str]]) -
         binder.adopt(_episodes(under("binder", state)), state["binder/identities/next"].item())
         state = {key: value for key, value in state.items() if not key.startswith("binder/")}
         state |= nested("binder", binder.state())
+    state = state | nested("binder", _identities(model.config.binder, under("binder", state)))
     defaults = {key: value for key, value in model.state().items() if not key.startswith(("binder/", "codecs/"))}
     for name in (name for name in model.codecs if f"codecs/{name}/codes" in state):
         defaults[f"codecs/{name}/labels"] = np.full(len(state[f"codecs/{name}/codes"]), UNKNOWN)
@@ -34,10 +35,10 @@ def restore_format_1(model: Model, state: State, names: list[tuple[int, str]]) -
             catalogue.names[class_id] = found[0]
 
     unplaced = [example for class_id, example in zip(classes, examples, strict=True) if class_id == UNKNOWN]
+    merged = {gone: heir for gone, heir in catalogue.heirs.items() if gone in binder.concepts()}
+    for class_id in sorted({*catalogue.names, *merged, *merged.values()}):
+        binder.vouch(class_id)
     if isinstance(binder, ConceptBinder):
-        merged = {gone: heir for gone, heir in catalogue.heirs.items() if gone in binder.concepts()}
-        for class_id in sorted({*catalogue.names, *merged, *merged.values()}):
-            binder.vouch(class_id)
         for codes, name in unplaced:
             class_id, changes = binder.teach(codes, catalogue.named(name))
             model.teacher.note(changes)
@@ -47,19 +48,33 @@ def restore_format_1(model: Model, state: State, names: list[tuple[int, str]]) -
         catalogue.examples = [*current[::-1], *unplaced[::-1]]  # The latest had the last word.
 
 
-def _episodes(state: State) -> list[tuple[int, State]]:
+def _identities(binder: str, state: State) -> State:
+    """A class was a gated unit's number, or a neuron's. The neurons are grouped as soon as the model learns."""
+    if binder == "gated":
+        return {"ids": np.arange(len(state["counts"])), "memory/numbers": 1 + np.arange(len(state["memory/labels"]))}
+    if binder == "gwr":
+        ids = state["network/ids"]
+        classes = {"of": np.column_stack([ids, ids]), "vouched": ids[:0], "next_id": state["network/next_id"]}
+        return {"seen": np.array(0), "latest/keys": np.empty((0, 2), np.int64)} | nested("classes", classes)
+    return {}
+
+
+def _episodes(state: State) -> list[tuple[int, Observation]]:
     """Those that were still waiting to be sorted are unbound."""
-    episodes: list[tuple[int, State]] = [(label, {}) for label in state["memory/labels"].tolist()]
-    for name, rows in under("memory/rows/features", state).items():
-        for place, row in zip(np.flatnonzero(state[f"memory/present/features/{name}"]), rows, strict=True):
-            episodes[place][1][name] = row.copy()
+    labels = state["memory/labels"].tolist()
+    tables = {
+        key.replace("/features/", "/", 1): rows
+        for key, rows in under("memory", state).items()
+        if key.split("/")[1:2] == ["features"]
+    }
+    episodes = list(zip(labels, unstacked(tables, len(labels)), strict=True))
     return episodes + [(UNKNOWN, under("features", part)) for part in numbered(under("waiting", state)).values()]
 
 
 def _class_of(model: Model, codes: Observation) -> int:
     """The concept that remembers a named episode, or else the one that it is taken for."""
     if isinstance(model.binder, ConceptBinder):
-        for class_id, episode in model.binder.remembered():
+        for class_id, episode, _ in model.binder.remembered():
             if class_id != UNKNOWN and all(np.array_equal(episode.get(name, ()), codes[name]) for name in codes):
                 return class_id
     return model.catalogue.classify(codes)

@@ -1,7 +1,8 @@
 """From episodes to percepts: the codecs, the binder, and the names that a person has given."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,12 +20,13 @@ from multimodal_perception.binders import (
 from multimodal_perception.encoders import codec_for
 from multimodal_perception.encoders.codec import Codec, ExemplarCodec
 from multimodal_perception.episodes import Episode
+from multimodal_perception.errors import UserError
 from multimodal_perception.models.file import Snapshot
 from multimodal_perception.senses import build_senses
 from multimodal_perception.settings import Config
 from multimodal_perception.signals.parts import Situation, codes_of, foremost
 from multimodal_perception.signals.percept import Percept
-from multimodal_perception.signals.samples import SECOND, Rendering
+from multimodal_perception.signals.samples import SECOND, Array, Rendering
 from multimodal_perception.states import State, nested, under
 from multimodal_perception.teaching import Catalogue, History, Teacher, checked_name
 
@@ -42,9 +44,7 @@ class Model:
     def __init__(self, config: Config) -> None:
         self.config = config
         self.senses = build_senses(config)
-        self.codecs = {
-            name: codec_for(sense, config.seed, config.training.device) for name, sense in self.senses.items()
-        }
+        self.codecs = {name: codec_for(sense, config) for name, sense in self.senses.items()}
         self.binder = build_binder(config, {name: modality_of(codec) for name, codec in self.codecs.items()})
         self.catalogue, self.history = Catalogue(self.binder), History()
         self.teacher = Teacher(self.binder, self.catalogue, self.history)
@@ -55,18 +55,30 @@ class Model:
         self._number = 0  # Of the latest episode. A saved model goes on from the number that it has learned from.
         self._learned = False
 
-    def notice(self, episode: Episode) -> list[Percept]:
-        """One percept for each thing in it, the most salient first. There is always one, if only an unknown one."""
+    def notice(self, episode: Episode, wanted: Collection[int] = ()) -> list[Percept]:
+        """One percept for each thing in it, the most salient first. There is always one, if only an unknown one.
+
+        `wanted` concepts are looked for together.
+        """
         situation = self._encode(episode)
-        return [self._percept(episode, situation, each, self._number) for each in self.binder.notice(situation)]
+        return [self._percept(episode, situation, each, self._number) for each in self.binder.notice(situation, wanted)]
 
     def perceive(self, episode: Episode) -> Percept:
         return self.notice(episode)[0]
 
-    def glance(self, view: Episode) -> list[Percept]:
+    def foremost_thing(self, episode: Episode) -> tuple[int, Observation, Observation]:
+        """The concept of its first percept, with that thing's own codes and features."""
+        belief, parts = self.binder.notice(situation := self._encode(episode))[0]
+        features = {
+            name: self.codecs[name].cut_out(episode.features[name], situation[name].places[at])
+            for name, at in parts.items()
+        }
+        return self.catalogue.current(belief.class_id), codes_of(situation, parts), features
+
+    def glance(self, view: Episode, wanted: Collection[int] = ()) -> list[Percept]:
         """The same for a view between episodes. It is not counted, and does not become the latest episode."""
         situation = {name: self.codecs[name].glance(features) for name, features in view.features.items()}
-        return [self._percept(view, situation, each, 0) for each in self.binder.notice(situation)]
+        return [self._percept(view, situation, each, 0) for each in self.binder.notice(situation, wanted)]
 
     def learn(self, episode: Episode) -> None:
         if self.frozen:
@@ -75,15 +87,8 @@ class Model:
         self._learned = True
         self.history.episodes += 1
         self.teacher.note(changes)
-        codecs, findings = [self.codecs[name] for name in situation], [Finding(Belief(), dict.fromkeys(situation, 0))]
-        if any(codec.axes for codec in codecs):
-            # What only one sense has found may be a bystander, and must not be kept in a form that can be shown.
-            findings = (
-                [each for each in self.binder.notice(situation) if len(each.parts) > 1] if len(codecs) > 1 else []
-            )
-        elif isinstance(self.binder, Teachable) and any(isinstance(codec, ExemplarCodec) for codec in codecs):
-            findings = self.binder.notice(situation)
-        self._remember(episode, findings)
+        keeps = any(isinstance(self.codecs[name], ExemplarCodec) for name in situation)
+        self._remember(episode, self.binder.bound(situation) if keeps else [])
 
     def teach(self, name: str, episode: Episode) -> Percept:
         """A frozen model can be taught too. The percept is what the thing attended to now is."""
@@ -93,10 +98,32 @@ class Model:
         self._remember(episode, [Finding(Belief(class_id), parts)])
         return self._percept(episode, situation, Finding(self.binder.perceive(codes), parts), self._number, class_id)
 
+    def correct(self, number: int, name: str, was: int | str | None = None) -> None:
+        """Teach a remembered episode. `was` is its concept now, which picks one of the things in a sentence."""
+        class_id, current = None if was is None else self.catalogue.find(was), self.catalogue.current
+        found = [each for each in self.binder.remembered() if each.number == number and each.codes]
+        found = [each for each in found if class_id in (None, current(each.class_id))]
+        if not found:
+            raise UserError(
+                f"episode {number} is not remembered{f' as {was}' * (was is not None)}; `report` shows those that are"
+            )
+        if len(found) > 1:
+            ids = " or ".join(str(current(each.class_id)) for each in found)
+            raise UserError(f"episode {number} has several concepts; say which is wrong, with --was {ids}")
+        codes, class_id = found[0].codes, self.teacher.teach(name, found[0].codes)
+        for sense, code in codes.items():
+            self.codecs[sense].relabel(code, class_id)
+
     def forget(self, concept: int | str) -> None:
-        gone = self.teacher.forget(concept)
-        for codec in self.codecs.values():
-            codec.forget(gone)
+        class_id, catalogue = self.catalogue.find(concept), self.catalogue
+
+        def is_gone(name: str, code: Array, label: int) -> bool:
+            """What was kept before it had a concept goes by what it is taken for now."""
+            return catalogue.current(catalogue.classify({name: code}) if label == UNKNOWN else label) == class_id
+
+        for name, codec in self.codecs.items():
+            codec.forget(partial(is_gone, name))
+        self.teacher.forget(class_id)
 
     def finish(self) -> None:
         if not self.frozen:
@@ -105,11 +132,22 @@ class Model:
     def reconstruct(self, episode: Episode) -> Observation:
         """The codes of every sense that goes with this episode, for `render`."""
         situation = self._encode(episode)
-        parts = self.binder.notice(situation)[0].parts if any(self.codecs[name].axes for name in situation) else {}
-        return self.binder.reconstruct(codes_of(situation, parts) or foremost(situation))
+        if not any(self.codecs[name].axes for name in situation):
+            return self.binder.reconstruct(foremost(situation))
+        findings = self.binder.notice(situation)
+        heard = [belief.class_id for belief, parts in findings if {self.codecs[name].axes for name in parts} == {1}]
+        if len(heard) == len(findings) > 1:  # A sentence with several known words.
+            return self.binder.imagine_together(heard)
+        return self.binder.reconstruct(codes_of(situation, findings[0].parts) or foremost(situation))
 
-    def imagine(self, concept: int | str, parameters: Sequence[float] = ()) -> Observation:
-        return self.binder.imagine(self.catalogue.find(concept), parameters)
+    def imagine(self, concepts: Sequence[int | str], parameters: Sequence[float] = ()) -> Observation:
+        """One concept, at a point on its manifold; or something of which several hold."""
+        class_ids = list(dict.fromkeys(self.catalogue.example_of(self.catalogue.find(each)) for each in concepts))
+        if not class_ids or (len(class_ids) > 1 and len(parameters)):
+            raise UserError("give a concept to imagine; or several, with no parameters")
+        if len(class_ids) > 1:
+            return self.binder.imagine_together(class_ids)
+        return self.binder.imagine(class_ids[0], parameters)
 
     def render(self, codes: Observation) -> dict[str, Rendering]:
         return {name: self.codecs[name].render([code])[0] for name, code in codes.items()}
@@ -124,7 +162,8 @@ class Model:
         # Where models are kept, and on what device they learn, is each machine's own affair.
         config = self.config.model_dump(mode="json", exclude={"model": True, "training": {"device"}})
         state = {key: np.array(value, order="C") for key, value in self.state().items()}
-        return Snapshot({"config": config, "concepts": list(self.binder.concepts().items())}, state)
+        listed = {"concepts": list(self.binder.concepts().items()), "broader": list(self.binder.broader().items())}
+        return Snapshot({"config": config} | listed, state)
 
     def state(self) -> State:
         state = {"frozen": np.array(self.frozen)}
@@ -165,6 +204,8 @@ class Model:
             episode=number,
             box=places.get(2, []),
             heard=[episode.start / SECOND + time for time in places.get(1, [])],
+            also=self.catalogue.also(class_id, belief.also),
+            neuron=belief.neuron,
         )
 
     def _parameters_on(self, class_id: int, codes: Observation) -> tuple[float, ...]:

@@ -28,6 +28,9 @@ class Summary:
     def concepts(self) -> dict[int, int]:
         return dict(self._saved.content["concepts"])
 
+    def broader(self) -> dict[int, list[int]]:
+        return dict(self._saved.content["broader"])
+
     def vouch(self, class_id: int) -> None:
         self._vouched += [class_id] * (class_id not in self._vouched)
 

@@ -76,7 +76,7 @@ class BindingNode(LifecycleNodeMixin, ConfiguredNode):
         self._serve("freeze", lambda request: learner.freeze(request.data))
         self._serve("list_concepts", lambda _: self._list())
         self._serve("name_concept", lambda request: learner.name(request.class_id, request.name))
-        self._serve("name_episode", lambda request: learner.teach(request.name))
+        self._serve("name_episode", lambda request: learner.teach(request.name, request.kind))
         self._serve("merge_concepts", lambda request: learner.merge(request.class_id, request.into))
         self._serve("forget_concept", lambda request: learner.forget(request.class_id))
         self._serve("imagine", self._imagine)
@@ -174,10 +174,17 @@ class BindingNode(LifecycleNodeMixin, ConfiguredNode):
     def _list(self) -> dict[str, list]:
         catalogue = self._learner.model.catalogue
         counts = catalogue.concepts()
-        return {"class_ids": list(counts), "names": list(map(catalogue.name_of, counts)), "counts": [*counts.values()]}
+        pairs = [(member, kind) for member, kinds in catalogue.broader().items() for kind in kinds]
+        return {
+            "class_ids": list(counts),
+            "names": list(map(catalogue.name_of, counts)),
+            "counts": list(counts.values()),
+            "members": [member for member, _ in pairs],
+            "kinds": [kind for _, kind in pairs],
+        }
 
     def _imagine(self, request: Any) -> str:
-        imagined = self._learner.model.imagine(request.class_id, request.parameters)
+        imagined = self._learner.model.imagine([request.class_id, *request.also], request.parameters)
         shown = self._show_senses(imagined, self.get_clock().now().nanoseconds)
         return f"published {', '.join(shown)}" if shown else "nobody subscribes to reconstruction/<sense>"
 

@@ -74,11 +74,13 @@ class Learner:
         self._unsaved = True
         return f"concept {self.model.teacher.name(class_id, name)} is named {name}"
 
-    def teach(self, name: str) -> str:
+    def teach(self, name: str, kind: str = "") -> str:
         if self.model.latest is None:
             raise UserError("there has been no episode to name")
         self._unsaved = True
         class_id = self.model.teach(name, self.model.latest).class_id
+        if kind:
+            self.model.teacher.classify(name, kind)
         if class_id == UNKNOWN:
             return f"the latest episode is {name}; its class takes that name once the binder has learned one"
         return f"the latest episode is {name}, concept {class_id}"

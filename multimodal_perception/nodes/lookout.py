@@ -52,11 +52,11 @@ class Lookout:
 
     def locate(self, view: Episode | None, request: Any) -> dict[str, Any]:
         model = self._learner.model
-        class_id = model.catalogue.find(request.concept)
+        wanted = [model.catalogue.find(each) for each in (request.concept, *request.also)]
         if not view:
             raise UserError("no camera is sending pictures")
-        if not (found := located(model.glance(view), class_id)):
-            raise UserError(f"{model.catalogue.name_of(class_id)} is not in view")
+        if not (found := located(model.glance(view, wanted), wanted)):
+            raise UserError(f"{' '.join(map(model.catalogue.name_of, wanted))} is not in view")
         return {"message": "in view", "box": found.box, "confidence": found.confidence, "stamp": found.end}
 
     def _publish(self, view: Episode) -> None:

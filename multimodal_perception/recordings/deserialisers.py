@@ -64,11 +64,11 @@ def naoqi_types() -> Typestore:
 
 
 def _percept(data: Any) -> Any:
-    """With no definition to say so, it may end before `episode` and the three lists. Zeros are their empty values."""
+    """With no definition to say so, it may end before `episode`, the three lists and `neuron`."""
     try:
         return known_types().deserialize_cdr(data, PERCEPT)
     except SerdeError:
-        return known_types().deserialize_cdr(bytes(data) + bytes(-len(data) % 4 + 4 * 4), PERCEPT)
+        return known_types().deserialize_cdr(bytes(data) + bytes(-len(data) % 4 + 4 * 4) + b"\xff" * 4, PERCEPT)
 
 
 def _types_of(channel: Channel) -> Typestore:

@@ -1,6 +1,6 @@
 """The result for one thing in an episode."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -35,6 +35,7 @@ class Percept:
     box: list[float] = field(default_factory=list)
     heard: list[float] = field(default_factory=list)
     also: list[int] = field(default_factory=list)
+    neuron: int = UNKNOWN
 
     def to_message(self, build: Builder) -> Any:
         values = vars(self) | {name: np.array(getattr(self, name), kind) for name, kind in _ARRAYS.items()}
@@ -47,9 +48,9 @@ class Percept:
         return cls(**values)
 
 
-def located(percepts: Iterable[Percept], class_id: int) -> Percept | None:
-    """The percept that has a box for this concept."""
-    return next((each for each in percepts if each.class_id == class_id and each.box), None)
+def located(percepts: Iterable[Percept], class_ids: Collection[int]) -> Percept | None:
+    """The first percept that has a box, and of which all these concepts hold."""
+    return next((each for each in percepts if each.box and {each.class_id, *each.also} >= {*class_ids}), None)
 
 
 def find_concept(concept: int | str, names: Mapping[int, str]) -> int:

@@ -3,6 +3,7 @@
 import json
 import unicodedata
 from collections import Counter
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -20,7 +21,8 @@ class Catalogue:
     """`heirs` leads from each id that learning or a person has retired to the concept that it now means.
 
     `examples` are taught episodes that the binder cannot place itself. Each lends its name to whichever class it is
-    perceived as, unless that has another.
+    perceived as, unless that has another. `kinds` are pairs of a concept and what a person has said that it is a kind
+    of. That may be no concept of the binder's, and then it consists of its members.
     """
 
     def __init__(self, binder: Binder) -> None:
@@ -28,6 +30,7 @@ class Catalogue:
         self.names: dict[int, str] = {}
         self.heirs: dict[int, int] = {}
         self.examples: list[tuple[Observation, str]] = []
+        self.kinds: list[tuple[int, int]] = []
         self._resolved: tuple[object, dict[int, str], dict[int, int]] = None, {}, {}
 
     def concepts(self) -> dict[int, int]:
@@ -35,7 +38,31 @@ class Catalogue:
         counts, heirs = Counter[int](), self._resolve()[1]
         for class_id, episodes in self._binder.concepts().items():
             counts[heirs.get(class_id, class_id)] += episodes
+        own = dict(counts)
+        for member, episodes in own.items() if self.kinds else ():
+            counts.update({kind: episodes for kind in self.also(member) if kind not in own})
         return dict(counts)
+
+    def also(self, class_id: int, seen: Iterable[int] = ()) -> list[int]:
+        """The broader concepts of a thing: those that were `seen` in it, and all the kinds that a person has taught."""
+        found = list(dict.fromkeys([class_id, *map(self.current, seen)]))
+        for each in found:
+            kinds = (self.current(kind) for member, kind in self.kinds if self.current(member) == each)
+            found += [kind for kind in dict.fromkeys(kinds) if kind not in found]
+        return found[1:]
+
+    def broader(self) -> dict[int, list[int]]:
+        """For each concept, those that include it."""
+        learned = self._binder.broader()
+        return {class_id: self.also(class_id, learned.get(class_id, ())) for class_id in self.concepts()}
+
+    def example_of(self, class_id: int) -> int:
+        """A concept of the binder's that stands for this one: itself, or else its commonest member."""
+        counts = self._binder.concepts()
+        if class_id in counts:
+            return class_id
+        members = (at for at in counts if class_id in (self.current(at), *self.also(self.current(at))))
+        return max(members, key=counts.__getitem__)
 
     def current(self, class_id: int) -> int:
         """The concept that an id stands for now."""
@@ -80,6 +107,7 @@ class Catalogue:
     def retire(self, class_id: int, heir: int) -> None:
         """With UNKNOWN as the heir, the id leads nowhere, and nor do those that it had absorbed."""
         heir = self.current(heir)
+        self.kinds = [pair for pair in self.kinds if heir != UNKNOWN or class_id not in map(self.current, pair)]
         heirs = {gone: heir if old == class_id else old for gone, old in self.heirs.items()} | {class_id: heir}
         self.heirs = {gone: new for gone, new in heirs.items() if new != UNKNOWN and heir != gone}
         self.names.pop(class_id, None)
@@ -111,9 +139,11 @@ class Catalogue:
         }
         heirs = np.array(list(self.heirs.items()), np.int64).reshape(-1, 2)
         names = as_array(json.dumps(list(self.names.items())))
-        return {"names": names, "heirs": heirs} | nested("examples", flattened(examples))
+        kinds = np.array(self.kinds, np.int64).reshape(-1, 2)
+        return {"names": names, "heirs": heirs, "kinds": kinds} | nested("examples", flattened(examples))
 
     def restore(self, state: State) -> None:
         self.names, self.heirs = dict(json.loads(as_text(state["names"]))), dict(state["heirs"].tolist())
+        self.kinds = list(map(tuple, state["kinds"].tolist()))
         parts = numbered(under("examples", state)).values()
         self.examples = [(under("codes", part), as_text(part["name"])) for part in parts]

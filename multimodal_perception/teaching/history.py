@@ -13,7 +13,7 @@ _MOST_POINTS, _MOST_EVENTS = 2000, 20_000
 
 
 class Event(NamedTuple):
-    """`kind` is a binder's born, split or retired; or a person's named, merged or forgotten."""
+    """`kind` is a binder's born, split or retired; or a person's named, classified, merged or forgotten."""
 
     episode: int
     kind: str

@@ -23,7 +23,11 @@ class Teacher:
         name, catalogue = checked_name(name), self._catalogue
         if not isinstance(self._binder, Teachable):
             return self._keep_example(name, codes)
-        class_id, changes = self._binder.teach(codes, catalogue.named(name))
+        if (named := catalogue.named(name)) != UNKNOWN and catalogue.example_of(named) != named:
+            raise UserError(
+                f"{name} is a kind of several things; teach this one's own name, and give {name} as its kind"
+            )
+        class_id, changes = self._binder.teach(codes, named)
         self.note(changes)
         if class_id not in catalogue.names:
             self._give(class_id, name)
@@ -34,10 +38,25 @@ class Teacher:
         class_id, holder = self._catalogue.find(concept), self._catalogue.named(name := checked_name(name))
         if holder not in (UNKNOWN, class_id):
             self.merge(class_id, holder)
-            return holder
-        self._binder.vouch(class_id)
+            return self._catalogue.current(holder)
+        self._vouch(class_id)
         self._give(class_id, name)
         return class_id
+
+    def classify(self, concept: int | str, kind: str) -> int:
+        """Say that a concept is a kind of something: "an apple is a fruit". Returns the broader concept."""
+        catalogue, binder = self._catalogue, self._binder
+        member, broad = catalogue.find(concept), catalogue.named(kind := checked_name(kind))
+        if not isinstance(binder, Teachable):
+            raise UserError("only the `concept` binder can be taught kinds")
+        if broad == member or member in catalogue.also(broad):
+            raise UserError(f"{catalogue.name_of(member)} includes {kind}, so it cannot be a kind of that")
+        if broad == UNKNOWN:
+            self._give(broad := binder.new_id(), kind)
+        self._vouch(member)
+        catalogue.kinds += [(member, broad)] * ((member, broad) not in catalogue.kinds)
+        self._history.record("classified", member, broad)
+        return broad
 
     def merge(self, concept: int | str, into: int | str) -> None:
         """The binder goes on telling the two apart, so that no later learning can undo this."""
@@ -45,16 +64,17 @@ class Teacher:
         gone, heir = catalogue.find(concept), catalogue.find(into)
         if gone == heir:
             raise UserError(f"{catalogue.name_of(gone)} cannot be merged into itself")
-        self._binder.vouch(gone)
-        self._binder.vouch(heir)
+        if catalogue.example_of(heir) != heir and catalogue.example_of(gone) == gone:
+            gone, heir = heir, gone  # A taught kind has no episodes of its own, so the learned concept keeps its id.
+        self._vouch(gone)
+        self._vouch(heir)
         self._history.record("merged", gone, heir, catalogue.given_name(gone))
         if name := catalogue.given_name(heir) or catalogue.given_name(gone):
             catalogue.rename(gone, name)
             catalogue.rename(heir, name)
         catalogue.retire(gone, heir)
 
-    def forget(self, concept: int | str) -> list[int]:
-        """Returns the concept's id, and those that it had absorbed."""
+    def forget(self, concept: int | str) -> None:
         catalogue, binder = self._catalogue, self._binder
         gone = [class_id := catalogue.find(concept), *catalogue.absorbed(class_id)]
         self._history.record("forgotten", class_id, name=catalogue.given_name(class_id))
@@ -62,7 +82,6 @@ class Teacher:
         for each in binder.concepts().keys() & gone:
             binder.forget(each)
         catalogue.retire(class_id, UNKNOWN)
-        return gone
 
     def note(self, changes: list[Change]) -> None:
         """Take in what the binder has done."""
@@ -83,6 +102,10 @@ class Teacher:
     def _give(self, class_id: int, name: str) -> None:
         self._catalogue.rename(class_id, name)
         self._history.record("named", class_id, name=name)
+
+    def _vouch(self, class_id: int) -> None:
+        if class_id in self._binder.concepts():
+            self._binder.vouch(class_id)
 
     def _keep_example(self, name: str, codes: Observation) -> int:
         catalogue = self._catalogue

@@ -40,7 +40,7 @@ def test_noise_stays_in_a_bounded_pool_and_takes_nothing_from_the_concepts():
     after(noises(world, 450), binder)
     assert sum(count for each, count in binder.concepts().items() if each not in concepts) < 10
     assert all(0 <= binder.concepts()[each] - count <= 1 for each, count in concepts.items())
-    assert [label for label, _ in binder.remembered()].count(UNKNOWN) in range(140, 151)
+    assert [each.class_id for each in binder.remembered()].count(UNKNOWN) in range(140, 151)
     assert classes(binder, things).tolist() == before.tolist()
     assert np.mean(np.isin(classes(binder, noises(world, 150)), list(concepts))) < 0.1
 

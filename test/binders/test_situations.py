@@ -221,3 +221,49 @@ def test_overlap_is_a_share_of_the_smaller_place():
         0.25,
         0,
     ]
+
+
+def phrases(world, count):
+    """Things of four colours. Each sentence has the thing's word and its colour's."""
+    for thing, colour in world.random.integers([THINGS, 4], size=(count, 2)).tolist():
+        if (thing, colour) != (0, 0):
+            yield {"vision": dyed(world, (thing, colour)), "audio": world.sentence(thing, 6 + colour)}
+
+
+def dyed(world, *pairs, held=True):
+    view = world.view(*(thing for thing, _ in pairs), held=held)
+    codes = view.codes.astype(float)
+    for at, (_, colour) in enumerate(pairs):
+        codes[at] += 0.8 * world.things[6 + colour] / np.sqrt(SIZE)
+    return Parts.of(codes, view.salience, view.places)
+
+
+def test_a_colour_is_a_concept_beside_the_things_and_picks_one_of_them():
+    learner = taught(phrases(world := World(16), 400))
+    colours = [first(learner, audio=world.sentence(6 + at)) for at in range(4)]
+    assert (sorted(colours), len(learner.concepts())) == (learner.qualities(), THINGS + 4)
+    view = dyed(world, (0, 1), (1, 0), (0, 0), held=False)  # The last was never shown.
+    belief, parts = learner.notice({"vision": view, "audio": world.sentence(0, 6)})[0]
+    assert (parts["vision"], belief.class_id, belief.also) == (
+        2,
+        first(learner, audio=world.sentence(0)),
+        (colours[0],),
+    )
+
+
+def test_a_word_for_several_things_is_their_kind_and_leaves_them_distinct():
+    world = World(17)
+    world.things[:3] = 0.75 * world.things[:3] + 0.65 * world.things[9]
+    shown = world.random.integers(THINGS, size=400).tolist()
+    words = [9 if thing < 3 and world.random.random() < 0.25 else thing for thing in shown]
+    learner = taught({"vision": world.view(x), "audio": world.sentence(y)} for x, y in zip(shown, words, strict=True))
+    seen, kind = classes(learner, world)[0], first(learner, audio=world.sentence(9))
+    assert len({*seen, kind} - {UNKNOWN}) == len(learner.concepts()) == THINGS + 1
+    assert learner.broader() == {each: [kind] for each in seen[:3]}
+    also = [learner.notice({"vision": world.view(at)})[0].belief.also for at in range(THINGS)]
+    assert also == [(kind,)] * 3 + [()] * 3
+
+
+def test_with_no_such_words_nothing_is_broad(learned):
+    assert (learned.broader(), learned.qualities()) == ({}, [])
+    assert not any(each.belief.also for situation in World(18).lesson(20) for each in learned.notice(situation))

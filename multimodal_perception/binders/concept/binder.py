@@ -14,10 +14,21 @@ from multimodal_perception.binders.concept.memory import TAUGHT, Memory
 from multimodal_perception.binders.concept.metric import Witnesses, find_witnesses, fit_weights, sample
 from multimodal_perception.binders.concept.recognition import Match, match
 from multimodal_perception.binders.concept.reconstruction import infer
-from multimodal_perception.binders.contract import UNKNOWN, Belief, Binder, Change, Modality, Observation, Teachable
+from multimodal_perception.binders.contract import (
+    UNKNOWN,
+    Belief,
+    Binder,
+    Change,
+    Finding,
+    Modality,
+    Observation,
+    Remembered,
+    Teachable,
+)
 from multimodal_perception.binders.evidence import disagreement
 from multimodal_perception.errors import UserError
 from multimodal_perception.settings import ConceptSettings
+from multimodal_perception.signals.parts import Situation
 from multimodal_perception.signals.samples import Array
 from multimodal_perception.states import State, nested, under
 
@@ -94,6 +105,12 @@ class ConceptBinder(Binder, Teachable):
         store.refit(class_id)
         return class_id, changes
 
+    def bound(self, situation: Situation) -> list[Finding]:
+        return self.notice(situation)
+
+    def new_id(self) -> int:
+        return self._store.new_id()
+
     def vouch(self, class_id: int) -> None:
         self._store.vouch(class_id, self._random())
 
@@ -141,8 +158,10 @@ class ConceptBinder(Binder, Teachable):
         ids, counts = np.unique(self._memory.labels[self._memory.labels != UNKNOWN], return_counts=True)
         return dict(zip(ids.tolist(), counts.tolist(), strict=True))
 
-    def remembered(self) -> list[tuple[int, Observation]]:
-        return [(int(self._memory.labels[at]), self._memory.features[at]) for at in np.argsort(self._memory.numbers)]
+    def remembered(self) -> list[Remembered]:
+        memory = self._memory
+        rows = map(Remembered, memory.labels.tolist(), memory.features, memory.numbers.tolist())
+        return sorted(rows, key=lambda each: each.number)
 
     def forget(self, class_id: int) -> None:
         self._memory.remove(self._memory.members(class_id))

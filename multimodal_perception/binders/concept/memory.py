@@ -8,7 +8,7 @@ from multimodal_perception.binders.concept import tuning
 from multimodal_perception.binders.concept.table import Table
 from multimodal_perception.binders.contract import UNKNOWN, Observation
 from multimodal_perception.signals.samples import Array
-from multimodal_perception.states import State, nested, under
+from multimodal_perception.states import State, nested, stacked, under, unstacked
 
 # What a person has said of an episode: nothing; the name of the concept that it was in; or its own name.
 FREE, NAMED, TAUGHT = range(3)
@@ -100,10 +100,7 @@ class Memory:
         state = {column: getattr(self, column).copy() for column in _COLUMNS} | {"seen": np.array(self.seen)}
         for name, table in self.tables.items():
             state |= nested(f"tables/{name}", table.state())
-        for name in {name for episode in self.features for name in episode}:
-            state[f"present/{name}"] = np.array([name in episode for episode in self.features])
-            state[f"features/{name}"] = np.stack([episode[name] for episode in self.features if name in episode])
-        return state
+        return state | stacked(self.features)
 
     def restore(self, state: State) -> None:
         self.seen = state["seen"].item()
@@ -111,8 +108,4 @@ class Memory:
             setattr(self, column, state[column].copy())
         for name, table in self.tables.items():
             table.restore(under(f"tables/{name}", state))
-        features: list[dict[str, Array]] = [{} for _ in self.labels]
-        for name, table_rows in under("features", state).items():
-            for row, values in zip(np.flatnonzero(state[f"present/{name}"]), table_rows, strict=True):
-                features[row][name] = values.copy()
-        self.features = list(features)
+        self.features = unstacked(state, len(self.labels))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from multimodal_perception.binders.concept.situations import tuning
+from multimodal_perception.binders.concept.situations.breadth import Allies
 from multimodal_perception.binders.concept.situations.pool import Pool
 from multimodal_perception.binders.concept.situations.search import Examples, Past, Search
 from multimodal_perception.binders.concept.situations.significance import evidence, strays
@@ -27,12 +28,20 @@ class Alignment:
 
 
 def align(
-    pool: Pool, label: int, parts: Mapping[str, Array], past: Mapping[str, Past], rounds: int, is_new: bool = False
+    pool: Pool,
+    label: int,
+    allies: Allies,
+    parts: Mapping[str, Array],
+    past: Mapping[str, Past],
+    rounds: int,
+    is_new: bool = False,
 ) -> Alignment:
     """From a first guess at the concept's parts. With no rounds, only its detectors are fitted again."""
-    parts, is_bound = dict(parts), pool.bound(but=label)
+    parts, is_bound = dict(parts), pool.bound(but=[label, *allies.labels])
     searches = {
-        name: Search(shelf, label, past[name], parts[name])
+        name: Search(
+            shelf, [label, *(allies.labels if shelf.has_things else ())], past[name], parts[name], allies.is_broad
+        )
         for name, shelf in pool.shelves.items()
         if (parts[name] >= 0).any() or len(past[name].own)
     }
@@ -59,14 +68,16 @@ def _members(searches: Sequence[Search]) -> tuple[Array, Array, float]:
     support = np.array([each.support for each in searches])
     second, first = np.sort(support, axis=0)[-2:].clip(0)
     strengths = np.sqrt(first * second)
-    fits = (support > tuning.STAY) & np.array([each.contest < strengths for each in searches])
+    fits = (support > tuning.STAY) & np.array([each.is_free(strengths) for each in searches])
     strengths *= (fits.sum(axis=0) > 1) & (strengths > tuning.JOIN)
 
     main = np.argsort(-(fits & (strengths > 0)).sum(axis=1), kind="stable")[:2]  # The two senses that it is most in.
     both = np.flatnonzero(fits[main].all(axis=0) & (strengths > 0))
     strengths[both[strays([searches[at].points(both) for at in main])]] = 0
-    is_tested = (support[main] > -1).all(axis=0)
-    one, other = support[main][:, is_tested]
-    found, is_kept = evidence(one, other, strengths[is_tested] > 0)
+    # A dog that is called a dog says nothing against the word "animal", so the test is also made without those.
+    is_met, is_shared = (support[main] > -1).all(axis=0), np.any([each.is_shared for each in searches], axis=0)
+    tests = [is_met, is_met & ~is_shared][: 1 + is_shared.any()]
+    results = [evidence(support[main[0], each], support[main[1], each], strengths[each] > 0) for each in tests]
+    (found, is_kept), is_tested = max(zip(results, tests, strict=True), key=lambda each: each[0][0])
     strengths[is_tested] *= is_kept
     return strengths, fits & (strengths > 0), found

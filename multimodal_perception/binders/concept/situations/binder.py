@@ -1,21 +1,23 @@
 """The concept binder for senses with many parts. It finds which parts belong together; the rest is inherited."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 from scipy.special import expit
 
 from multimodal_perception.binders.concept.binder import ConceptBinder
 from multimodal_perception.binders.concept.situations import tuning
+from multimodal_perception.binders.concept.situations.breadth import qualities
 from multimodal_perception.binders.concept.situations.learner import Learner
-from multimodal_perception.binders.concept.situations.recognition import Detection, detect
-from multimodal_perception.binders.contract import UNKNOWN, Belief, Change, Finding, Modality, Observation
+from multimodal_perception.binders.concept.situations.recognition import Scene, Thing
+from multimodal_perception.binders.contract import UNKNOWN, Belief, Change, Finding, Modality, Observation, Remembered
 from multimodal_perception.settings import ConceptSettings
 from multimodal_perception.signals.parts import Parts, Situation, foremost, overlap
 from multimodal_perception.states import State, nested, under
 
 _ONE_WORD = 1.0  # Seconds. A sound that is no longer is taken for a name by itself.
 _PLAIN = 0.9  # The confidence at which a taught thing names the concept that it is taken for.
+_MOSTLY = 0.75
 _FAMILIAR = 0.05  # Times its score, this adds to a thing's salience.
 
 
@@ -31,9 +33,48 @@ class SituatedBinder(ConceptBinder):
         self._memory.seen += 1
         if len(situation) < 2:
             return []
-        found = detect(situation, self._shelves, self._learner.detectors)
+        found = self._things(situation)
         self._learner.take(situation)
-        return self._settle(self._learner.learn([label for label, each in found.items() if len(each) > 1]))
+        return self._settle(self._learner.learn([label for each in found.values() for label in each.agreed]))
+
+    def bound(self, situation: Situation) -> list[Finding]:
+        """What only one sense has found may be a bystander, so these are the parts that two agreed on."""
+        latest = self._learner.pool.latest() if len(situation) > 1 else {}
+        return [Finding(Belief(label), parts) for label, parts in latest.items() if len(parts) > 1]
+
+    def broader(self) -> dict[int, list[int]]:
+        """A broad concept includes another if it is seen in most of that one's things."""
+        result: dict[int, list[int]] = {}
+        for name, detectors in self._learner.detectors.items():
+            for broad, narrower in self._learner.pool.narrower.items() if self._shelves[name].has_things else ():
+                for label in (at for at in narrower if {at, broad} <= detectors.keys()):
+                    scores = detectors[broad].score(detectors[label].points[: detectors[label].positives])
+                    if np.mean(scores > tuning.ALSO) > _MOSTLY:
+                        result.setdefault(label, []).append(broad)
+        return result
+
+    def qualities(self) -> list[int]:
+        return sorted(
+            {label for shelf in self._shelves.values() for label in qualities(shelf, self._learner.pool.broad())}
+        )
+
+    def remembered(self) -> list[Remembered]:
+        """An unbound situation has no part that stands for it."""
+        pool = self._learner.pool
+        unbound = [Remembered(UNKNOWN, {}, number) for number in pool.numbers[~pool.bound()].tolist()]
+        return sorted([*super().remembered(), *unbound], key=lambda each: each.number)
+
+    def imagine_together(self, class_ids: Sequence[int]) -> Observation:
+        """Each sense's remembered part that fits all of the concepts best."""
+        memory, imagined = self._memory, {}
+        rows = np.flatnonzero(np.isin(memory.labels, class_ids)).tolist()
+        for name, detectors in self._learner.detectors.items():
+            if codes := [memory.features[row][name] for row in rows if name in memory.features[row]]:
+                points = self._shelves[name].space.points(np.array(codes))
+                known = [detectors[at].score(points) for at in class_ids if at in detectors]
+                scores = np.min(known, axis=0) if self._shelves[name].has_things else known[0]
+                imagined[name] = codes[int(scores.argmax())]
+        return imagined
 
     def learn(self, observation: Observation) -> list[Change]:
         return self.study(self._situation(observation))
@@ -58,19 +99,21 @@ class SituatedBinder(ConceptBinder):
             class_id = belief.class_id if is_free else self._store.new_id()
         return class_id, self._settle(self._learner.teach(observation, class_id))
 
-    def notice(self, situation: Situation) -> list[Finding]:
+    def notice(self, situation: Situation, wanted: Collection[int] = ()) -> list[Finding]:
         """First comes what is both seen and heard, then the things by salience, then the words."""
-        found = detect(situation, self._shelves, self._learner.detectors)
+        found = self._things(situation, wanted)
         things = [name for name in situation if self._shelves[name].has_things]
 
-        def salience(detections: Mapping[str, Detection]) -> float:
-            each = (situation[name].salience[detections[name].part] for name in things if name in detections)
-            return max(each, default=-1) + _FAMILIAR * max(each.score for each in detections.values())
+        def rank(label: int) -> tuple[bool, bool, float, float]:
+            senses, _, agreed = found[label]
+            seen = [situation[name].salience[senses[name].part] for name in things if name in senses]
+            salience = max(seen, default=0) + _FAMILIAR * max(each.score for each in senses.values())
+            return bool(agreed), bool(seen), len(agreed) + (label in agreed) / 2, salience
 
-        order = sorted(found, key=lambda label: (-len(found[label]), -salience(found[label])))
+        order = sorted(found, key=rank, reverse=True)
         findings = [self._finding(situation, label, found[label]) for label in order]
         attended = {name: 0 for name in things if situation[name].salience[0] > tuning.SOMETHING}
-        if findings and (len(found[order[0]]) > 1 or not self._is_unexplained(situation, attended, found)):
+        if findings and (found[order[0]].agreed or not self._is_unexplained(situation, attended, found)):
             return findings
         return [Finding(Belief(), attended), *findings]
 
@@ -87,25 +130,29 @@ class SituatedBinder(ConceptBinder):
         super().forget(class_id)
         self._learner.retire(class_id, UNKNOWN)
 
-    def _is_unexplained(
-        self, situation: Situation, attended: Mapping[str, int], found: Mapping[int, Mapping[str, Detection]]
-    ) -> bool:
+    def _things(self, situation: Situation, wanted: Collection[int] = ()) -> dict[int, Thing]:
+        return Scene(situation, self._shelves, self._learner.detectors, self._learner.pool.broad(), wanted).things()
+
+    def _is_unexplained(self, situation: Situation, attended: Mapping[str, int], found: Mapping[int, Thing]) -> bool:
         """Whether the thing attended to is none of those found. If it touches one, it may be the hand around it."""
         for name in attended:
-            parts, known = situation[name], [each[name].part for each in found.values() if name in each]
+            parts, known = situation[name], [each.senses[name].part for each in found.values() if name in each.senses]
             touches = overlap(parts.places[known], parts.places[0]) > 0
             if (parts.salience[0] - parts.salience[known] > tuning.FAR_MORE * (1 + touches)).all():
                 return True
         return False
 
-    def _finding(self, situation: Situation, label: int, detections: Mapping[str, Detection]) -> Finding:
+    def _finding(self, situation: Situation, label: int, thing: Thing) -> Finding:
+        detections = thing.senses
         codes = {name: situation[name].codes[each.part] for name, each in detections.items()}
         log_odds = sum(
             tuning.SLOPE * (each.score - max(each.rival, tuning.GLIMPSED)) - tuning.DOUBT
             for each in detections.values()
         )
         novelty = expit(-4 * (np.mean([each.score for each in detections.values()]) - tuning.TOGETHER))
-        belief = Belief(label, float(expit(log_odds)), self.locate(codes, label), float(novelty))
+        belief = Belief(
+            label, float(expit(log_odds)), self.locate(codes, label), float(novelty), also=tuple(thing.also)
+        )
         return Finding(belief, {name: each.part for name, each in detections.items()})
 
     def _settle(self, changes: list[Change]) -> list[Change]:

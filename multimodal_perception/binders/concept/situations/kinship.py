@@ -6,6 +6,7 @@ import numpy as np
 
 from multimodal_perception.binders.concept.situations import tuning
 from multimodal_perception.binders.concept.situations.alignment import Alignment
+from multimodal_perception.binders.concept.situations.breadth import spread_over
 from multimodal_perception.binders.concept.situations.detector import Detector
 from multimodal_perception.binders.concept.situations.pool import Pool
 from multimodal_perception.binders.concept.situations.significance import auroc
@@ -14,10 +15,15 @@ from multimodal_perception.signals.samples import Array
 
 
 def is_redundant(pool: Pool, label: int, found: Alignment) -> bool:
-    """Whether rare concepts explain most of its situations, as they do those of a hand and "this is a"."""
+    """Whether most of its situations are about other things, of rare concepts. So are a hand's, with "this is a"."""
     labels, counts = pool.counts()
-    rare = labels[counts <= max(found.members.sum(), tuning.COMMON * len(pool))]
-    return bool(pool.bound(rare, but=label)[found.members].mean() > 0.5)
+    rare = set(labels[counts <= max(found.members.sum(), tuning.COMMON * len(pool))].tolist()) - {label}
+    is_elsewhere = np.zeros(len(pool), bool)
+    for name, shelf in pool.shelves.items():
+        if shelf.has_things:
+            is_other = shelf.claims.of(rare) & ~shelf.meets(found.parts[name])
+            is_elsewhere[shelf.claimants[is_other & (found.parts[name][shelf.claimants] >= 0)]] = True
+    return bool(is_elsewhere[found.members].mean() > 0.5)
 
 
 def twin_of(pool: Pool, label: int, found: Alignment, detectors: Mapping[str, Mapping[int, Detector]]) -> int:
@@ -28,7 +34,12 @@ def twin_of(pool: Pool, label: int, found: Alignment, detectors: Mapping[str, Ma
         nearness = {at: each.centre @ points.mean(axis=0) for at, each in detectors[name].items() if at != label}
         nearest |= {max(nearness, key=nearness.__getitem__)} if nearness else set()
     for other in sorted(nearest):
-        apart = {}
+        apart, senses = {}, {name for name, each in detectors.items() if other in each}
+        if len(senses & own.keys()) < min(2, len(senses), len(own)):
+            continue  # A word for a gesture is not a word for a thing.
+        spreads = spread_over(pool, label, found.parts), spread_over(pool, other, pool.claimed(other))
+        if bool(spreads[0]) != bool(spreads[1]):
+            continue  # Nor is a kind or a quality one of its own things.
         for name in (name for name in own if other in detectors[name]):
             shelf, theirs = pool.shelves[name], detectors[name][other]
             points = own[name]
@@ -40,6 +51,9 @@ def twin_of(pool: Pool, label: int, found: Alignment, detectors: Mapping[str, Ma
                 continue
             both = Detector(np.concatenate([theirs.points[: theirs.positives], points]), theirs.positives)
             apart[name] = auroc(both.held_out, theirs.positives)
+            is_alike = apart[name] < tuning.SYNONYMS and min(theirs.positives, len(points)) >= 3 * tuning.FEWEST
+            if shelf.has_things and is_alike and not any(spreads):
+                return other  # Two words for one thing.
         if min(apart.values()) < tuning.SAME and max(apart.values()) < tuning.SIMILAR:
             return other
     return UNKNOWN

@@ -8,6 +8,7 @@ from multimodal_perception.binders.concept.concepts import Concepts
 from multimodal_perception.binders.concept.memory import FREE, TAUGHT, Memory
 from multimodal_perception.binders.concept.situations import tuning
 from multimodal_perception.binders.concept.situations.alignment import Alignment, align
+from multimodal_perception.binders.concept.situations.breadth import Allies, allies_of, qualities, spread_over
 from multimodal_perception.binders.concept.situations.detector import Detector
 from multimodal_perception.binders.concept.situations.kinship import is_redundant, twin_of
 from multimodal_perception.binders.concept.situations.pool import Pool
@@ -52,7 +53,7 @@ class Learner:
     def learn(self, matched: Iterable[int]) -> list[Change]:
         """From the latest situation, in which two senses agree on the `matched` concepts."""
         changes = [change for label in matched for change in self._grow(label)]
-        if not self.pool.is_explained():
+        if not self.pool.explained(tuning.EXPLAINED)[-1] or self.pool.taken % tuning.FURTHER == 0:
             changes += self._conceive()
             # Each concept has a second look in its turn, since it may be false, or have missed some of its parts.
             if (labels := self._labels()) and self.pool.bound()[-_LATELY:].any():
@@ -65,11 +66,12 @@ class Learner:
         changes = [] if label in self._labels() else [Change("born", label)]
         losers = self.pool.assign(situation, observation, label)
         rows = np.flatnonzero(memory.numbers == self.pool.numbers[situation])
-        # The same parts may have been taught before, in a situation that has left the pool.
+        # The same parts may be remembered from a situation that has left the pool.
         copies = [
             row
-            for row in np.flatnonzero(memory.pins == TAUGHT).tolist()
+            for row in np.flatnonzero((memory.pins == TAUGHT) | ~np.isin(memory.numbers, self.pool.numbers)).tolist()
             if all(np.array_equal(memory.features[row].get(name, ()), code) for name, code in observation.items())
+            and memory.labels[row] not in self.pool.narrower
         ]
         losers = sorted({*losers, *memory.labels[copies].tolist()} - {label})
         memory.remove(np.union1d(rows[np.isin(memory.labels[rows], [*losers, label])], copies).astype(int))
@@ -88,18 +90,22 @@ class Learner:
         self.pool.relabel(label, heir)
         self._store.remove(label)
         self._drop(label)
+        if self.pool.narrower.pop(label, None):
+            self._note_qualities()
         return [Change("retired", label, heir)]
 
     def _conceive(self) -> list[Change]:
-        past = self._past(_CANDIDATE)
         for guess in seeds(self.pool):
-            found = align(self.pool, _CANDIDATE, guess, past, tuning.ROUNDS, is_new=True)
+            allies = allies_of(self.pool, _CANDIDATE, guess)
+            found = align(self.pool, _CANDIDATE, allies, guess, self._past(_CANDIDATE, allies), tuning.ROUNDS, True)
             # It needs the latest situation, which is the only one whose picture and sound are still to be had.
             is_sound = found.evidence > tuning.BIRTH and found.members.sum() >= tuning.FEWEST and found.members[-1]
             if is_sound and not is_redundant(self.pool, _CANDIDATE, found):
                 twin = twin_of(self.pool, _CANDIDATE, found, self.detectors)
                 if twin == UNKNOWN and len(self._labels()) >= self._settings.max_concepts:
                     return []
+                if twin != UNKNOWN and not self.pool.bound(but=[twin])[-1] and self.pool.bound()[-1]:
+                    continue  # It is only another stretch of the twin's word.
                 label = self._store.new_id() if twin == UNKNOWN else twin
                 changes = [Change("born", label)] * (twin == UNKNOWN) + self._commit(label, found, replace=False)
                 for other in [label, *self._neighbours(label)]:
@@ -110,8 +116,8 @@ class Learner:
     def _grow(self, label: int) -> list[Change]:
         if label not in self._labels():
             return []
-        past, is_vouched = self._past(label), self._store.is_vouched(label)
-        found = align(self.pool, label, self.pool.claimed(label), past, 1)
+        allies, is_vouched = self._allies(label), self._store.is_vouched(label)
+        found = align(self.pool, label, allies, self.pool.claimed(label), past := self._past(label, allies), 1)
         is_young = not is_vouched and not any(len(each.own) for each in past.values())
         if is_young and (found.evidence < tuning.DEATH or is_redundant(self.pool, label, found)):
             return self.retire(label, UNKNOWN)
@@ -142,8 +148,27 @@ class Learner:
                 self._store.vouch(each, np.random.default_rng(memory.seen))
             if not len(memory.members(each)):
                 changes += self.retire(each, label)
+        was_broad = label in self.pool.narrower
+        if narrower := spread_over(pool, label, pool.claimed(label)):
+            self.pool.narrower[label] = narrower
+        elif found.members.sum() >= tuning.FEWEST:  # Or else most of its situations have left the pool.
+            self.pool.narrower.pop(label, None)
         self._keep(label, found)
+        if was_broad != (label in self.pool.narrower):
+            self._note_qualities()
         return changes
+
+    def _note_qualities(self) -> None:
+        for name, shelf in self.pool.shelves.items():
+            if shelf.has_things:
+                own = [each[each >= 0] for each in map(shelf.claimed, qualities(shelf, self.pool.broad()))]
+                means = [shelf.codes[parts].mean(axis=0, dtype=np.float32) for parts in own]
+                shelf.qualities = np.array(means, np.float32).reshape(-1, shelf.codes.shape[1])
+                for label in self._examples[name]:
+                    self._build(name, label)
+
+    def _allies(self, label: int) -> Allies:
+        return allies_of(self.pool, label, self.pool.claimed(label))
 
     def _remember(self, codes: Observation, label: int, situation: int, pin: int) -> None:
         codes = {name: code.astype(np.float32) for name, code in codes.items()}
@@ -152,7 +177,8 @@ class Learner:
         self.touched.add(label)
 
     def _refresh(self, label: int) -> None:
-        self._keep(label, align(self.pool, label, self.pool.claimed(label), self._past(label), 0))
+        allies = self._allies(label)
+        self._keep(label, align(self.pool, label, allies, self.pool.claimed(label), self._past(label, allies), 0))
         self.touched.add(label)
 
     def _keep(self, label: int, found: Alignment) -> None:
@@ -168,16 +194,19 @@ class Learner:
 
     def _build(self, name: str, label: int) -> None:
         codes, positives = self._examples[name][label]
-        self.detectors[name][label] = Detector(self.pool.shelves[name].space.points(codes), positives)
+        shelf = self.pool.shelves[name]
+        ignored = None if label in self.pool.narrower else shelf.aspect()
+        self.detectors[name][label] = Detector(shelf.space.points(codes), positives, ignored)
 
-    def _past(self, label: int) -> dict[str, Past]:
+    def _past(self, label: int, allies: Allies) -> dict[str, Past]:
         memory, result = self._memory, {}
         rows = np.flatnonzero(~np.isin(memory.numbers, self.pool.numbers))
         rows = rows[np.lexsort([memory.numbers[rows], memory.pins[rows] == TAUGHT])]  # The last are the likeliest kept.
         for name, shelf in self.pool.shelves.items():
             held = [row for row in rows.tolist() if name in memory.features[row]]
             codes = np.array([memory.features[row][name] for row in held], np.float32).reshape(-1, shelf.codes.shape[1])
-            result[name] = Past(codes[memory.labels[held] == label], codes[memory.labels[held] != label])
+            is_other = ~np.isin(memory.labels[held], [label, *(allies.labels if shelf.has_things else ())])
+            result[name] = Past(codes[memory.labels[held] == label], codes[is_other])
         return result
 
     def _labels(self) -> list[int]:

@@ -1,11 +1,12 @@
 """The latest situations, with all their parts. They are what concepts are found in, and are tested against."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
 from multimodal_perception.binders.concept.situations import tuning
-from multimodal_perception.binders.concept.situations.shelf import CERTAIN, Shelf
+from multimodal_perception.binders.concept.situations.claims import CERTAIN
+from multimodal_perception.binders.concept.situations.shelf import Shelf
 from multimodal_perception.binders.concept.situations.space import Space
 from multimodal_perception.binders.contract import UNKNOWN, Observation
 from multimodal_perception.signals.parts import Situation
@@ -16,14 +17,19 @@ _PARTS_EACH = 120  # A pool of long sentences holds fewer.
 
 
 class Pool:
-    """`numbers` count the situations as they came."""
+    """`numbers` count the situations as they came. `narrower` has, for each broad concept, those of its things."""
 
     def __init__(self, shelves: dict[str, Shelf]) -> None:
         self.shelves, self.numbers = shelves, np.empty(0, np.int64)
         self.taken = 0
+        self.narrower: dict[int, list[int]] = {}
 
     def __len__(self) -> int:
         return len(self.numbers)
+
+    def broad(self) -> list[int]:
+        """The broad concepts, the narrowest first."""
+        return sorted(self.narrower, key=lambda label: (len(self.narrower[label]), label))
 
     def append(self, situation: Situation, number: int) -> None:
         self.numbers, self.taken = np.append(self.numbers, number), self.taken + 1
@@ -50,7 +56,9 @@ class Pool:
             return []
         moved = {name: shelf for name, shelf in self.shelves.items() if len(shelf.codes) > 1}
         for shelf in moved.values():
-            shelf.move_to(Space.fitted(shelf.codes, *(tuning.THINGS if shelf.has_things else tuning.WORDS)))
+            shelf.move_to(
+                Space.fitted(shelf.codes, *(tuning.THINGS if shelf.has_things or shelf.is_whole else tuning.WORDS))
+            )
         return list(moved)
 
     def find(self, observation: Observation) -> int | None:
@@ -60,37 +68,54 @@ class Pool:
         )
         return max(set.intersection(*owners), default=None)
 
-    def is_explained(self) -> bool:
-        """Whether the latest situation has a firm claim on it, by a concept that is not in a great many."""
-        labels, counts = self.counts()
+    def explained(self, firmly: float = 0) -> Array:
+        """Whether each situation's thing is claimed, by a concept that is not in a great many."""
+        (labels, counts), result = self.counts(), np.zeros(len(self), bool)
         rare = labels[counts <= tuning.COMMON * len(self)]
-        return any(np.isin(each.claims[each.settled()], rare).any() for each in self.shelves.values())
+        for shelf in [each for each in self.shelves.values() if each.has_things] or self.shelves.values():
+            result[shelf.claimants[shelf.claims.of(rare) & (shelf.claims.strengths >= firmly)]] = True
+        return result
 
     def counts(self) -> tuple[Array, Array]:
         """The concepts, and in about how many situations each is."""
-        claims = np.concatenate([shelf.claims for shelf in self.shelves.values()])
-        labels, counts = np.unique(claims[claims != UNKNOWN], return_counts=True)
-        return labels, counts / len(self.shelves)
+        claims = np.concatenate([shelf.claims.labels for shelf in self.shelves.values()])
+        labels, counts = np.unique(claims, return_counts=True)
+        return labels, counts / 2  # Most have two senses.
 
-    def claim(self, label: int, parts: Mapping[str, Array], strengths: Array, replace: bool) -> list[int]:
-        """Give parts to a concept. Returns the others that lose a situation by it."""
-        lost = {each for name, shelf in self.shelves.items() for each in shelf.seize(parts[name]) if each[1] != label}
+    def claim(
+        self,
+        label: int,
+        parts: Mapping[str, Array],
+        strengths: Array,
+        replace: bool,
+        sharers: Collection[int] | None = None,
+    ) -> list[int]:
+        """Give parts to a concept. Returns the others that lose a situation by it.
+
+        A word has one meaning, but a thing may have several words: all others keep it, or else only the `sharers`.
+        """
+        lost = set[tuple[int, int]]()
         for name, shelf in self.shelves.items():
+            is_lost = shelf.meets(parts[name]) & (shelf.claims.labels != label)
+            if shelf.has_things:
+                is_lost &= sharers is not None and ~shelf.claims.of(sharers)
+            lost.update(zip(shelf.claimants[is_lost].tolist(), shelf.claims.labels[is_lost].tolist(), strict=True))
+        for name, shelf in self.shelves.items():
+            claims, is_free = shelf.claims, shelf.taught(label) < 0
             for situation, loser in lost:
-                shelf.claims[(shelf.owners == situation) & (shelf.claims == loser)] = UNKNOWN
-            kept = shelf.taught(label)
-            is_chosen = (parts[name] >= 0) & (kept < 0)
-            shelf.claims[(shelf.claims == label) & (is_chosen | (replace & (kept < 0)))[shelf.owners]] = UNKNOWN
-            shelf.claims[parts[name][is_chosen]], shelf.strengths[parts[name][is_chosen]] = label, strengths[is_chosen]
+                claims.drop((shelf.claimants == situation) & (claims.labels == loser))
+            is_chosen = (parts[name] >= 0) & is_free
+            claims.drop((claims.labels == label) & (is_free if replace else is_chosen)[shelf.claimants])
+            claims.add(parts[name][is_chosen], label, strengths[is_chosen])
         return sorted({loser for _, loser in lost})
 
     def assign(self, situation: int, observation: Observation, label: int) -> list[int]:
-        """The same for parts that a person has named."""
+        """The same for parts that a person has named. Only a broad concept keeps its claim to the thing."""
         parts = {name: np.full(len(self), -1) for name in self.shelves}
         for name, code in observation.items():
             copies = self._copies(name, code)
             parts[name][situation] = copies[self.shelves[name].owners[copies] == situation][0]
-        return self.claim(label, parts, np.full(len(self), CERTAIN), replace=False)
+        return self.claim(label, parts, np.full(len(self), CERTAIN), False, sharers=self.narrower)
 
     def _copies(self, name: str, code: Array) -> Array:
         codes, code = self.shelves[name].codes, code.astype(np.float16)
@@ -99,31 +124,41 @@ class Pool:
 
     def claimed(self, label: int) -> dict[str, Array]:
         """For each sense, the concept's part in each situation, or -1."""
-        parts = {name: np.full(len(self), -1) for name in self.shelves}
-        for name, shelf in self.shelves.items():
-            own = np.flatnonzero(shelf.claims == label)
-            parts[name][shelf.owners[own]] = own
-        return parts
+        return {name: shelf.claimed(label) for name, shelf in self.shelves.items()}
 
-    def bound(self, among: Array | None = None, but: int = UNKNOWN) -> Array:
+    def latest(self) -> dict[int, dict[str, int]]:
+        """By concept and sense: what is claimed of the latest situation, counted from its first part."""
+        found: dict[int, dict[str, int]] = {}
+        for name, shelf in self.shelves.items():
+            for at in np.flatnonzero(shelf.claimants == len(self) - 1):
+                found.setdefault(int(shelf.claims.labels[at]), {})[name] = int(
+                    shelf.claims.parts[at] - shelf.starts[-1]
+                )
+        return found
+
+    def bound(self, but: Collection[int] = ()) -> Array:
         """Whether a concept has a part in each situation."""
         result = np.zeros(len(self), bool)
         for shelf in self.shelves.values():
-            is_claimed = (shelf.claims != UNKNOWN) if among is None else np.isin(shelf.claims, among)
-            result[shelf.owners[is_claimed & (shelf.claims != but)]] = True
+            result[shelf.claimants[~shelf.claims.of(but)]] = True
         return result
 
     def relabel(self, label: int, heir: int) -> None:
+        """Where the heir has a part already, that one stands."""
         for shelf in self.shelves.values():
-            shelf.claims[shelf.claims == label] = heir
+            claims, is_gone = shelf.claims, (heir == UNKNOWN) | (shelf.claimed(heir) >= 0)
+            claims.drop((claims.labels == label) & is_gone[shelf.claimants])
+            claims.labels[claims.labels == label] = heir
 
     def state(self) -> State:
         state = {"numbers": self.numbers.copy(), "taken": np.array(self.taken)}
+        state |= {f"narrower/{label}": np.array(each) for label, each in self.narrower.items()}
         for name, shelf in self.shelves.items():
             state |= nested(f"shelves/{name}", shelf.state())
         return state
 
     def restore(self, state: State) -> None:
         self.numbers, self.taken = state["numbers"].copy(), state["taken"].item()
+        self.narrower = {int(label): each.tolist() for label, each in under("narrower", state).items()}
         for name, shelf in self.shelves.items():
             shelf.restore(under(f"shelves/{name}", state))

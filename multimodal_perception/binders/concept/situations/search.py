@@ -1,10 +1,12 @@
 """One sense's search for one concept's part in every situation: multiple-instance learning with hard negatives."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from multimodal_perception.binders.concept.situations import tuning
+from multimodal_perception.binders.concept.situations.claims import CERTAIN
 from multimodal_perception.binders.concept.situations.detector import Detector
 from multimodal_perception.binders.concept.situations.shelf import Shelf
 from multimodal_perception.signals.samples import Array
@@ -28,12 +30,15 @@ class Search:
     """`parts` always has the concept's part in each situation, or -1.
 
     After `scan`, these go by situation: `best` is the likeliest part, `support` is that part's, and `contest` is the
-    strongest claim that another concept has to its place.
+    strongest claim to its place by a concept that is not among the `allies`, of which the first is this one.
+    `is_shared` says whether another of them has the place.
     """
 
-    def __init__(self, shelf: Shelf, label: int, past: Past, parts: Array) -> None:
-        self._shelf, self._label, self._past = shelf, label, past
+    def __init__(self, shelf: Shelf, allies: Sequence[int], past: Past, parts: Array, is_broad: bool) -> None:
+        self._shelf, self._allies, self._past = shelf, allies, past
         self._own, self._others = (shelf.space.points(each) for each in past)
+        self._attention = shelf.attention_given(allies[1:])
+        self._ignored = None if is_broad else shelf.aspect()
         elsewhere = np.flatnonzero(parts[shelf.owners] < 0)
         self._easy = elsewhere[:: 1 + len(elsewhere) // tuning.EASY]
         self._fit(parts, np.empty(0, int))
@@ -41,13 +46,18 @@ class Search:
     def scan(self) -> None:
         """No situation is judged by a detector that has seen it."""
         shelf = self._shelf
-        shortlist = shelf.best(shelf.points @ self._detector.centre * shelf.attention, tuning.SHORTLIST)
+        shortlist = shelf.best(shelf.points @ self._detector.centre * self._attention, tuning.SHORTLIST)
         support = self._detector.support(shelf.points[shortlist.ravel()], np.repeat(self._held, shortlist.shape[1]))
         support = np.where(shortlist < 0, -1, support.reshape(shortlist.shape))
         chosen = np.arange(len(shortlist)), shelf.choose(support, shelf.salience[shortlist])
         self.best, self._unweighed = shortlist[chosen], support[chosen]
-        self.support = np.where(self.best < 0, -1, self._unweighed * shelf.attention[self.best])
-        self.contest = shelf.contest(self.best, self._label)
+        self.support = np.where(self.best < 0, -1, self._unweighed * self._attention[self.best])
+        self.contest = shelf.contest(self.best, self._allies)
+        self.is_shared = shelf.contest(self.best, self._allies[:1]) > self.contest
+
+    def is_free(self, strengths: Array) -> Array:
+        """Whether claims of these strengths would stand. A thing may have two words, unless a person has named it."""
+        return self.contest < (CERTAIN if self._shelf.has_things else strengths)
 
     def points(self, situations: Array) -> Array:
         return self._shelf.points[self.best[situations]]
@@ -78,7 +88,9 @@ class Search:
         around = around[np.argsort(-(shelf.points[around] @ centre))[: tuning.AROUND]]
         rest = np.concatenate([hard, self._easy, around])
         others = np.argsort(-(self._others @ centre))[: tuning.HARD // 2]
-        self._detector = Detector(np.concatenate([positives, shelf.points[rest], self._others[others]]), count)
+        self._detector = Detector(
+            np.concatenate([positives, shelf.points[rest], self._others[others]]), count, self._ignored
+        )
         codes = shelf.codes[own], self._past.own[past], shelf.codes[rest], self._past.others[others]
         self.examples = Examples(np.concatenate(codes, dtype=np.float16), count)
         # Where the detector holds each situation's part, and each easy negative.

@@ -1,38 +1,42 @@
 """One sense's side of the pool: every part that it offered, and which concept claims which."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from multimodal_perception.binders.concept.situations import tuning
+from multimodal_perception.binders.concept.situations.claims import CERTAIN, Claims
 from multimodal_perception.binders.concept.situations.space import Space
-from multimodal_perception.binders.contract import UNKNOWN
 from multimodal_perception.signals.parts import Parts, overlap
 from multimodal_perception.signals.samples import Array
 from multimodal_perception.states import State
 
 SAME_PLACE = 0.5  # Two parts that overlap by more are guesses at one thing.
-CERTAIN = 100.0  # The strength of a claim that a person has made.
-_COLUMNS = ("codes", "salience", "places", "claims", "strengths")
+_COLUMNS = ("codes", "salience", "places")
+_CLAIMS = ("parts", "labels", "strengths")
 
 
 class Shelf:
-    """One sense's parts, situation after situation. `strengths` say how well each claimed part fits its concept."""
+    """One sense's parts, situation after situation."""
 
     def __init__(self, size: int, axes: int) -> None:
-        self.space, self.has_things = Space.plain(size), axes == 2
+        self.space, self.has_things, self.is_whole = Space.plain(size), axes == 2, axes == 0
         self.codes, self.points = np.empty((0, size), np.float16), np.empty((0, size), np.float32)
         self.salience, self.places = np.empty(0, np.float32), np.empty((0, 2 * axes), np.float32)
-        self.claims, self.strengths = np.empty(0, np.int64), np.empty(0, np.float32)
+        self.claims = Claims()
+        self.qualities = np.empty((0, size), np.float32)  # The mean code of each, such as of each colour.
         self._index(np.empty(0, np.int64))
 
     def append(self, parts: Parts | None) -> None:
         if parts:
-            count = len(parts.codes)
-            new = (parts.codes, parts.salience, parts.places, np.full(count, UNKNOWN), np.zeros(count))
+            new = (parts.codes, parts.salience, parts.places)
             for column, values in zip((*_COLUMNS, "points"), (*new, self.space.points(parts.codes)), strict=True):
                 setattr(self, column, np.concatenate([old := getattr(self, column), values], dtype=old.dtype))
         self._index(np.append(self.counts, len(parts.codes) if parts else 0))
 
     def remove(self, situation: int) -> None:
+        self.claims.drop(self.claimants == situation)
+        self.claims.parts[self.claimants > situation] -= self.counts[situation]
         for column in (*_COLUMNS, "points"):
             setattr(self, column, getattr(self, column)[self.owners != situation])
         self._index(np.delete(self.counts, situation))
@@ -61,31 +65,49 @@ class Shelf:
         result[:, self.counts > 0] = np.maximum.reduceat(scores, self.starts[self.counts > 0], axis=1)
         return result
 
-    def contest(self, parts: Array, label: int) -> Array:
-        """For one part of each situation: the strongest claim of another concept to its place, or 0."""
-        claimed = np.flatnonzero((self.claims != UNKNOWN) & (self.claims != label))
-        is_there = overlap(self.places[claimed], self.places[parts[self.owners[claimed]]]) > SAME_PLACE
-        strengths = np.zeros(len(parts), np.float32)
-        np.maximum.at(strengths, self.owners[claimed], self.strengths[claimed] * is_there)
+    @property
+    def claimants(self) -> Array:
+        """The situation of each claim."""
+        return self.owners[self.claims.parts]
+
+    def meets(self, parts: Array) -> Array:
+        """For one part of each situation, or -1: whether each claim lies in the place of its situation's part."""
+        own = parts[self.claimants]
+        return (own >= 0) & (overlap(self.places[self.claims.parts], self.places[own]) > SAME_PLACE)
+
+    def contest(self, parts: Array, allies: Collection[int]) -> Array:
+        """For one part of each situation: the strongest claim to its place by a concept that is no ally, or 0."""
+        strengths, is_rival = np.zeros(len(parts), np.float32), self.meets(parts) & ~self.claims.of(allies)
+        np.maximum.at(strengths, self.claimants, self.claims.strengths * is_rival)
         return strengths
 
-    def settled(self) -> Array:
-        """The parts of the latest situation that a concept firmly claims."""
-        parts = np.arange(self.starts[-1], len(self.codes))
-        return parts[(self.claims[parts] != UNKNOWN) & (self.strengths[parts] >= tuning.EXPLAINED)]
+    def attention_given(self, labels: Collection[int]) -> Array:
+        """A sentence is likelier to be about the thing that it has given one of these concepts than about another."""
+        named = np.full(len(self.counts), -1)
+        named[self.claimants[self.claims.of(labels)]] = self.claims.parts[self.claims.of(labels)]
+        return self.attention * np.where(self.around(named[named >= 0]), tuning.ASIDE, 1)
 
-    def taught(self, label: int) -> Array:
-        """The part of each situation that a person has given to the concept, or -1."""
-        parts, own = np.full(len(self.counts), -1), np.flatnonzero((self.claims == label) & (self.strengths == CERTAIN))
+    def aspect(self) -> Array | None:
+        """The directions in which the qualities differ. A cup is a cup wherever it lies along them."""
+        if len(self.qualities) < 2:
+            return None
+        centres = self.space.points(self.qualities)
+        return np.linalg.qr((centres[1:] - centres[0]).T)[0].T
+
+    def settled(self) -> Array:
+        """Whether each claim is a firm one to the latest situation."""
+        return (self.claimants == len(self.counts) - 1) & (self.claims.strengths >= tuning.EXPLAINED)
+
+    def claimed(self, label: int, least: float = 0) -> Array:
+        """The concept's part in each situation, or -1."""
+        parts = np.full(len(self.counts), -1)
+        own = self.claims.parts[(self.claims.labels == label) & (self.claims.strengths >= least)]
         parts[self.owners[own]] = own
         return parts
 
-    def seize(self, parts: Array) -> set[tuple[int, int]]:
-        """The claims that lie in the places of these parts, each as a situation and a concept."""
-        claimed = np.flatnonzero(self.claims != UNKNOWN)
-        claimed = claimed[parts[self.owners[claimed]] >= 0]
-        claimed = claimed[overlap(self.places[claimed], self.places[parts[self.owners[claimed]]]) > SAME_PLACE]
-        return set(zip(self.owners[claimed].tolist(), self.claims[claimed].tolist(), strict=True))
+    def taught(self, label: int) -> Array:
+        """The same, of those that a person has given it."""
+        return self.claimed(label, CERTAIN)
 
     def around(self, parts: Array) -> Array:
         """Whether each part lies elsewhere in the situation of one of these."""
@@ -105,10 +127,17 @@ class Shelf:
         )
 
     def state(self) -> State:
-        return {column: getattr(self, column).copy() for column in (*_COLUMNS, "counts")} | vars(self.space)
+        claims = {f"claims/{column}": getattr(self.claims, column).copy() for column in _CLAIMS}
+        return (
+            {column: getattr(self, column).copy() for column in (*_COLUMNS, "counts", "qualities")}
+            | vars(self.space)
+            | claims
+        )
 
     def restore(self, state: State) -> None:
-        for column in _COLUMNS:
+        for column in (*_COLUMNS, "qualities"):
             setattr(self, column, state[column].copy())
+        self.claims = Claims()
+        self.claims.add(*(state[f"claims/{column}"] for column in _CLAIMS))
         self._index(state["counts"])
         self.move_to(Space(state["mean"], state["axes"]))

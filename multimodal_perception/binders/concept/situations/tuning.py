@@ -3,6 +3,7 @@
 # The space of a sense's parts (space.py), as its dimensions and its shrinkage.
 THINGS, WORDS = (512, 10.0), (192, 0.7)
 ATTENTION = 0.5  # A thing counts by its salience, over that of the most salient one, to this power.
+ASIDE = 0.5  # And by this, if its sentence has described another.
 WHOLE = 4.0  # Of the regions that fit a concept nearly best, this times the salience favours a whole thing.
 
 # Detectors (detector.py, search.py).
@@ -23,15 +24,21 @@ COMMON = 0.15  # A concept in more of the situations than this may be a hand, wh
 SEEDS, ROUNDS = 3, 6
 FEWEST = 5
 BIRTH, DEATH = 14.0, 8.0  # -ln of the probability that two senses agree so well by chance.
-SAME, SIMILAR = (
-    0.7,
-    0.9,
-)  # Two concepts are one if some sense tells them apart worse than the first, and all the second.
+# Two concepts are one if some sense tells them apart worse than the first (as an AUROC), and all than the second.
+SAME, SIMILAR = 0.7, 0.9
+SYNONYMS = 0.6  # Or if sight alone tells them apart worse than this.
+FURTHER = 4  # One explained situation in this many is searched for a further word.
+
+# Broad concepts (breadth.py).
+SPREAD = 0.6  # The share of a kind's things that are taken for narrower concepts.
+SHARED = 3  # The sentences that must give both a quality and a thing's name.
 
 # Recognition (recognition.py, binder.py). Scores are about 1 for a clear concept's parts.
 FOOLED = 0.5  # What the third most convincing other word may score, at no cost to a word.
 SEEN, HEARD = 0.58, 0.78  # What a thing, or a word, needs by itself.
 GLIMPSED, OVERHEARD, TOGETHER = 0.2, 0.35, 0.45  # What each needs beside the other, and their geometric mean.
+ALSO = 0.45  # What a broad concept needs of a thing that has been found.
+QUALIFIES = 0.55  # What a word needs to choose between things.
 SOMETHING = 0.3  # The salience of a thing that is worth a box even if it is unknown.
 FAR_MORE = 0.17  # An unknown thing comes first if it is this much more salient than every known one.
 SLOPE, DOUBT = 8.0, 0.5  # Each sense adds slope * (its score - the next best) - doubt to the log odds.
