@@ -26,6 +26,7 @@ for command in (
     lessons.evaluate,
     inspection.report,
     inspection.imagine,
+    inspection.locate,
     teaching.concepts,
     teaching.teach,
     teaching.name,

@@ -39,10 +39,10 @@ def demo(
     from multimodal_perception.cli.lessons import show_scores
     from multimodal_perception.cli.processes import require_ros
     from multimodal_perception.cli.terminal import console, describe, progress_bar
-    from multimodal_perception.evaluation.scores import score
     from multimodal_perception.models import load_model
     from multimodal_perception.recordings.labels import LABELS_FILE, write_labels
     from multimodal_perception.recordings.percepts import Verdict
+    from multimodal_perception.report.exam import of_percepts
     from multimodal_perception.report.page import write_report
     from multimodal_perception.settings import load_config, override
 
@@ -68,8 +68,11 @@ def demo(
     write_labels(out / f"demo-{LABELS_FILE}", labels)
     scored = labels[-min(_SCORED, episodes // (3 if lesson == "room" else 2)) :]
     console.print(f"\nThe last {len(scored)} episodes, each as perceived before it was learned:")
-    show_scores(scores := score([verdict for verdict in verdicts if verdict.end >= scored[0].start], scored))
-    write_report(load_model(model_file), out / "report.html", scores)
+    model, late = load_model(model_file), [verdict for verdict in verdicts if verdict.end >= scored[0].start]
+    exam = of_percepts(model, late, scored, f"the last {len(scored)} of the lesson's {len(labels)} episodes")
+    assert exam.scores
+    show_scores(exam.scores)
+    write_report(model, out / "report.html", exam, model_file)
     console.print(f"See and hear what it learned: {out / 'report.html'}")
 
 

@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 
 def imagine(
     target: options.Target,
-    concept: Annotated[str | None, Argument(help="A name or an id. Without one, draw the commonest 60.")] = None,
+    concepts: Annotated[
+        list[str] | None,
+        Argument(metavar="[CONCEPT...]", help="Names or ids, to hold together. Without any, draw the commonest 60."),
+    ] = None,
     given: Annotated[
         list[Path] | None,
         Option("--from", metavar="FILE", help="Imagine the other senses from a picture, sound or CSV."),
@@ -31,7 +34,7 @@ def imagine(
     from multimodal_perception.recordings.media import write_media
     from multimodal_perception.recordings.tables import number
 
-    model = options.read_model(target, namespace)
+    model, concept = options.read_model(target, namespace), concepts[0] if concepts else None
     if concept is None and (parameters or walk or preferred or play):
         raise UserError("--parameters, --walk, --preferred and --play need a concept")
     if given:
@@ -45,11 +48,12 @@ def imagine(
         draw_gallery(model, out / "concepts.png")
         console.print(out / "concepts.png")
         return
-    class_id = model.catalogue.find(concept)
-    stem = f"concept_{class_id}"  # A name is the user's text, and may be no file name.
+    class_ids = [model.catalogue.find(each) for each in concepts or ()]
+    class_id = model.catalogue.example_of(class_ids[0])
+    stem = f"concept_{'_'.join(map(str, class_ids))}"  # A name is the user's text, and may be no file name.
     if play:
         gwr = _binder(model, "gwr", "--play")
-        frames = [gwr.imagine(neuron) for neuron in gwr.sequence(class_id, play)]
+        frames = [gwr.weights(neuron) for neuron in gwr.sequence(class_id, play)]
         for name in frames[0]:
             for index, rendering in enumerate(model.codecs[name].render([frame[name] for frame in frames])):
                 console.print(write_media(rendering, out / f"{stem}_{name}-{index:04}"))
@@ -59,7 +63,7 @@ def imagine(
         stem += "_preferred"
     else:
         point = [number(cell, "--parameters") for cell in parameters.split(",") if cell]
-        renderings = model.render(model.imagine(class_id, point))
+        renderings = model.render(model.imagine(class_ids, point))
     for name, rendering in renderings.items():
         console.print(write_media(rendering, out / f"{stem}_{name}"))
     if walk:
@@ -89,31 +93,67 @@ def _imagine_from(model: "Model", files: list[Path], out: Path) -> None:
         console.print(write_media(imagined[name], out / f"{files[0].stem}_imagined_{name}"))
 
 
+def locate(
+    target: options.Target,
+    concepts: Annotated[list[str], Argument(metavar="CONCEPT...", help="Names or ids, which all hold of the thing.")],
+    picture: Annotated[Path | None, Option("--in", metavar="PICTURE", help="`live` looks in the view instead.")] = None,
+    namespace: options.Namespace = "",
+) -> None:
+    """Print where a thing is: left, top, right and bottom, as shares of the picture."""
+    if (picture is None) != (target == options.LIVE):
+        raise UserError("give a model file and --in PICTURE, or `live` and no picture")
+    if picture is None:
+        with options.live(namespace) as node:
+            box = node.call("locate", concept=concepts[0], also=concepts[1:]).box
+    else:
+        from multimodal_perception.pipeline import cut_episodes
+        from multimodal_perception.recordings import Collection
+        from multimodal_perception.signals.percept import located
+
+        model = options.read_model(target, namespace)
+        if not any(codec.axes == 2 for codec in model.codecs.values()):
+            raise UserError("this model takes a picture as a whole; one with `--config room` finds things in it")
+        wanted = [model.catalogue.find(each) for each in concepts]
+        (episode,) = cut_episodes(Collection.of_one_episode([picture]), model.config)
+        if not (found := located(model.notice(episode, wanted), wanted)):
+            raise UserError(f"{' '.join(concepts)} is not seen in {picture}")
+        box = found.box
+    print(*(f"{each:.3f}" for each in box))
+
+
 def report(
     target: options.Target,
     out: Annotated[Path, Option(metavar="FILE.html", help="The page.")] = Path("out/report.html"),
+    recording: Annotated[
+        Path | None, Option(help="One that the model has not learned from, in which to test what it imagines.")
+    ] = None,
     labels: Annotated[
-        Path | None, Option(help="Add scores: a labelled recording to perceive; or, with --percepts, a CSV of labels.")
+        Path | None, Option(help="Add scores: a labelled recording; or a CSV of labels for --recording or --percepts.")
     ] = None,
     percepts: Annotated[Path | None, Option(help="Score these percepts.")] = None,
+    concepts: Annotated[
+        list[str] | None, Option("--concept", help="Show only this one, in full. It may be repeated.")
+    ] = None,
     namespace: options.Namespace = "",
 ) -> None:
     """Write one self-contained page in which to see and hear what a model has learned."""
+    from threadpoolctl import threadpool_limits
+
     from multimodal_perception.cli.terminal import console
-    from multimodal_perception.evaluation.scores import score
-    from multimodal_perception.pipeline import replay
-    from multimodal_perception.recordings import open_recording
     from multimodal_perception.recordings.labels import read_labels
-    from multimodal_perception.recordings.percepts import Verdict, read_verdicts
+    from multimodal_perception.recordings.percepts import read_verdicts
+    from multimodal_perception.report.exam import examine, of_percepts
     from multimodal_perception.report.page import write_report
 
-    if (percepts and not labels) or (labels and labels.is_file() and not percepts):
-        raise UserError("scores need --labels RECORDING, or both --labels CSV and --percepts")
-    model, scores = options.read_model(target, namespace), None
-    if labels and percepts:
-        scores = score(read_verdicts(percepts), read_labels(labels))
-    elif labels:
-        truth, found = read_labels(labels), replay(open_recording(labels, model.config), model, learn=False)
-        scores = score([Verdict.of(each) for _, each in found], truth)
-    write_report(model, out, scores)
+    recording = recording or (labels if labels and labels.is_dir() and not percepts else None)
+    if (percepts and (recording or not labels)) or (labels and not (percepts or recording)):
+        raise UserError("scores need --labels RECORDING; or --labels CSV, with one of --recording and --percepts")
+    model, truth, exam = options.read_model(target, namespace), read_labels(labels) if labels else [], None
+    chosen = [model.catalogue.find(each) for each in concepts or ()]
+    with threadpool_limits(1):
+        if percepts:
+            exam = of_percepts(model, read_verdicts(percepts), truth, f"the percepts in {percepts.name}")
+        elif recording:
+            exam = examine(model, recording, truth)
+    write_report(model, out, exam, None if target == options.LIVE else Path(target), chosen)
     console.print(out)

@@ -97,7 +97,8 @@ def show_scores(scores: "Scores") -> None:
         console.print(
             f"{scores.episodes} labelled episodes, {scores.percepts} percepts, {scores.missed} missed, "
             f"{scores.unknown} unknown\n"
-            f"ARI {scores.ari:.3f}  NMI {scores.nmi:.3f}  matched accuracy {scores.accuracy:.3f}"
+            f"ARI {scores.ari:.3f}  NMI {scores.nmi:.3f}  matched accuracy {scores.accuracy:.3f}  "
+            f"by majority {scores.majority:.3f}"
         )
     else:
         console.print("No sentence names a thing in view, so there is no ARI.")

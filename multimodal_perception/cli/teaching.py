@@ -28,19 +28,26 @@ def concepts(
     namespace: Namespace = "",
     as_json: Annotated[bool, Option("--json", help="Print them as JSON.")] = False,
 ) -> None:
-    """List the concepts."""
+    """List the concepts, and which includes which."""
     if target == LIVE:
         with options.live(namespace) as node:
             listed = node.call("list_concepts")
-        rows = list(zip(listed.class_ids, listed.counts, listed.names, strict=True))
+        pairs = list(zip(listed.members, listed.kinds, strict=True))
+        broader = [[kind for member, kind in pairs if member == each] for each in listed.class_ids]
+        rows = list(zip(listed.class_ids, listed.counts, listed.names, broader, strict=True))
     else:
         catalogue = _summary(target).catalogue
-        rows = [(each, count, catalogue.name_of(each)) for each, count in catalogue.concepts().items()]
+        kinds = catalogue.broader()
+        rows = [(each, count, catalogue.name_of(each), kinds[each]) for each, count in catalogue.concepts().items()]
     if as_json:
-        print(json.dumps([dict(zip(("id", "episodes", "name"), row, strict=True)) for row in rows]))
+        print(json.dumps([dict(zip(("id", "episodes", "name", "kinds"), row, strict=True)) for row in rows]))
     else:
-        for class_id, count, text in [("id", "episodes", "name"), *rows]:
-            print(f"{class_id:>4}  {count:>8}  {text}")
+        names = {class_id: text for class_id, _, text, _ in rows}
+        for class_id, count, text, also in [("id", "episodes", "name", []), *rows]:
+            print(
+                f"{class_id:>4}  {count:>8}  {text}"
+                + f"  (a kind of {', '.join(names[each] for each in also)})" * bool(also)
+            )
 
 
 def teach(
@@ -50,6 +57,13 @@ def teach(
         list[Path] | None,
         Argument(metavar="FILE...", help="Pictures, sounds, videos or CSVs of it. `live` takes none."),
     ] = None,
+    kind: Annotated[str, Option(help="What it is a kind of. With no files, NAME is a known concept.")] = "",
+    episode: Annotated[
+        int, Option(min=0, metavar="N", help="Correct a remembered episode, by its number in the report.")
+    ] = 0,
+    was: Annotated[
+        str | None, Option(metavar="CONCEPT", help="If that episode has several concepts: the wrong one.")
+    ] = None,
     config: Annotated[str | None, Option(metavar="PRESET|FILE", help="Start a new model, if there is none.")] = None,
     namespace: Namespace = "",
 ) -> None:
@@ -57,21 +71,31 @@ def teach(
     from multimodal_perception.teaching import checked_name
 
     name = checked_name(name)  # ROS cannot carry every string.
-    if (target == LIVE) == bool(files):
+    kind = kind and checked_name(kind)
+    if bool(files or episode) if target == LIVE else not (files or kind or episode):
         raise UserError(
             "`teach live NAME` names the latest episode; a model file is taught with `teach MODEL NAME FILE...`"
         )
+    if was is not None and not episode:
+        raise UserError("--was needs --episode")
     if target == LIVE:
         with options.live(namespace) as node:
-            print(node.call("name_episode", name=name).message)
+            print(node.call("name_episode", name=name, kind=kind).message)
         return
     if not (config or Path(target).exists()):
         raise UserError(f"there is no model file at {target}; to start one, add --config with a preset")
     model = options.open_model(None if config and not Path(target).exists() else Path(target), config, None, None, None)
     with _editing(target, model):
         percepts = [model.teach(name, episode) for episode in _showings(files or [], model)]
-        print(f"Taught {name} from {len(percepts)} episode{'s' * (len(percepts) > 1)}.")
-        if all(percept.class_id < 0 for percept in percepts):
+        if percepts:
+            print(f"Taught {name} from {len(percepts)} episode{'s' * (len(percepts) > 1)}.")
+        if episode:
+            model.correct(episode, name, was)
+            print(f"Episode {episode} is {name}.")
+        if kind:
+            model.teacher.classify(name, kind)
+            print(f"{name} is a kind of {kind}.")
+        if percepts and all(percept.class_id < 0 for percept in percepts):
             print(f"The {model.config.binder} binder has no class for it yet. The name waits until it has learned one.")
 
 

@@ -21,7 +21,7 @@ def draw_gallery(model: Model, path: Path) -> None:
     grid = figure.add_gridspec(bands * len(model.senses), columns)
     for index, (concept, count) in enumerate(concepts.items()):
         band, column = divmod(index, columns)
-        imagined = model.binder.imagine(concept)
+        imagined = model.imagine([concept])
         for row, (name, sense) in enumerate(model.senses.items()):
             axes = figure.add_subplot(grid[band * len(model.senses) + row, column], xticks=[], yticks=[])
             if name in imagined:

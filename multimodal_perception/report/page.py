@@ -1,155 +1,99 @@
 """One self-contained HTML page of what a model has learned."""
 
-import base64
-import io
+import shlex
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-import cv2
 import jinja2
 import numpy as np
-import soundfile
-from sklearn.decomposition import PCA
-from sklearn.manifold import TSNE
 from threadpoolctl import threadpool_limits
 
-from multimodal_perception.binders import UNKNOWN, Observation
+from multimodal_perception.binders import UNKNOWN, Remembered, Teachable
 from multimodal_perception.errors import UserError
-from multimodal_perception.evaluation.scores import Scores
 from multimodal_perception.files import replacing
 from multimodal_perception.models import Model
-from multimodal_perception.senses import AudioSense
-from multimodal_perception.senses.drawing import COLOURS
+from multimodal_perception.report.cards import IN_FULL, make_cards
+from multimodal_perception.report.exam import Exam
+from multimodal_perception.report.media import Media, legend
+from multimodal_perception.report.memories import Memory, places_of, showable
+from multimodal_perception.report.stories import Stories
+from multimodal_perception.senses.drawing import COLOURS, colour_of
 from multimodal_perception.signals.samples import Array
 
-_MOST_CARDS, _MOST_POINTS, _MOST_EXAMPLES = 100, 800, 4
-_MOST_BYTES = 17_000_000  # Of pictures and sounds.
-_SIDE = 160
+_MOST_CARDS, _MOST_DOTS, _MOST_LABELS = 1000, 300, 20
 _MARK = '<meta name="generator" content="multimodal-perception">'
 
 
-def write_report(model: Model, path: Path, scores: Scores | None = None) -> None:
+def write_report(
+    model: Model, path: Path, exam: Exam | None = None, file: Path | None = None, concepts: Sequence[int] = ()
+) -> None:
+    """`file` is the model's, for the commands on the page. With `concepts`, only those are shown."""
     if path.is_file() and path.stat().st_size and _MARK.encode() not in path.read_bytes()[:1000]:
         raise UserError(f"{path} exists and is not a report, so it will not be overwritten")
-    shown = sorted(each for each, _ in Counter(model.catalogue.concepts()).most_common(_MOST_CARDS))
-    remembered = [(model.catalogue.current(class_id), codes) for class_id, codes in model.binder.remembered()]
-    for steps in (5, 3, 1)[len(shown) > 30 :]:
-        media = _Media(model)
-        cards = [_card(model, class_id, steps, media) for class_id in shown]
-        examples = _examples(model, remembered, media)
-        if sum(map(len, media.files)) < _MOST_BYTES:
-            break
-    with threadpool_limits(1):  # Threads gain little on so few points, and cost much when the cores are busy.
-        points = _map(model, remembered)
-    colours = {class_id: _colour(index) for index, class_id in enumerate(shown)}
+    counts, remembered = model.catalogue.concepts(), model.binder.remembered()
+    ids = list(dict.fromkeys(concepts)) or [each for each, _ in Counter(counts).most_common(_MOST_CARDS)]
+    # BLAS threads gain little on so few points, and cost much when the cores are busy.
+    with threadpool_limits(1), ThreadPoolExecutor(2) as helpers:
+        memories = [each for each in showable(model, remembered) if each.class_id in ids]
+        dots = [memories[at] for at in np.linspace(0, len(memories) - 1, min(len(memories), _MOST_DOTS)).astype(int)]
+        dots.sort(key=lambda each: (each.class_id, each.number))
+        places, media = helpers.submit(places_of, model, dots), Media(model, 128 if len(ids) <= 300 else 80, helpers)
+        cards = make_cards(model, ids, memories, exam, media)
+        commands = _commands(model, file, remembered, dots)
+        episodes = [
+            {"id": each.class_id, "number": each.number, "senses": list(each.codes), "command": command}
+            | {"views": media.show(each.features)}
+            for each, command in zip(dots, commands, strict=True)
+        ]
+        data = {"cards": cards, "episodes": episodes, "views": media.finished(), "palette": COLOURS}
+    data["senses"] = [{"name": name} | legend(sense) for name, sense in model.senses.items()]
     templates = jinja2.FileSystemLoader(Path(__file__).with_name("templates"))
-    page = jinja2.Environment(loader=templates, autoescape=True, trim_blocks=True, lstrip_blocks=True).get_template(
-        "page.html"
-    )
-    html = page.render(
-        model=model,
+    environment = jinja2.Environment(loader=templates, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    html = environment.get_template("page.html").render(
         mark=_MARK,
+        model=model,
+        file=file,
+        counts=counts,
         cards=cards,
-        examples=examples,
-        files=list(media.files),
-        colours=colours,
-        map=points,
+        in_full=IN_FULL,
+        stories=Stories(model),
+        colour=lambda class_id: f"rgb{colour_of(class_id)}",
+        remembered=len({each.number for each in remembered}),
+        unbound=sum(each.class_id == UNKNOWN for each in remembered),
+        can_move=isinstance(model.binder, Teachable),
+        map=_map(dots, places.result()),
         growth=_growth(model),
-        scores=scores,
+        exam=exam,
+        data=data,
     )
     with replacing(path) as partial:
         partial.write_text(html, "utf-8")
 
 
-class _Media:
-    """Pictures and sounds as data URLs. Each is kept once, and known by its number."""
-
-    def __init__(self, model: Model) -> None:
-        self._model = model
-        self._views: dict[tuple[str, bytes], dict[str, int]] = {}
-        self.files: dict[str, int] = {}
-
-    def views(self, codes: Observation) -> dict[str, dict[str, int]]:
-        return {name: self._view(name, codes[name]) for name in self._model.senses if name in codes}
-
-    def _view(self, name: str, code: Array) -> dict[str, int]:
-        codec = self._model.codecs[name]
-        features = codec.decode(code)
-        if (key := (name, features.tobytes())) not in self._views:
-            picture = cv2.cvtColor(codec.sense.draw(features, _SIDE), cv2.COLOR_RGB2BGR)
-            view = {
-                "picture": self._add(
-                    "image/webp", cv2.imencode(".webp", picture, [cv2.IMWRITE_WEBP_QUALITY, 80])[1].tobytes()
-                )
-            }
-            if isinstance(codec.sense, AudioSense):
-                sound = codec.sense.render(features)
-                soundfile.write(file := io.BytesIO(), sound.samples, sound.rate, format="MP3")
-                view["sound"] = self._add("audio/mpeg", file.getvalue())
-            self._views[key] = view
-        return self._views[key]
-
-    def _add(self, kind: str, data: bytes) -> int:
-        return self.files.setdefault(f"data:{kind};base64,{base64.b64encode(data).decode()}", len(self.files))
-
-
-def _card(model: Model, class_id: int, steps: int, media: _Media) -> dict[str, Any]:
-    points = model.binder.walk(class_id, steps).tolist() if steps > 1 else [[[]]]
-    grid = [[media.views(model.binder.imagine(class_id, point)) for point in row] for row in points]
-    return {
-        "id": class_id,
-        "name": model.catalogue.name_of(class_id),
-        "count": model.catalogue.concepts()[class_id],
-        "grid": grid,
-    }
-
-
-def _examples(model: Model, remembered: list[tuple[int, Observation]], media: _Media) -> list[dict[str, Any]]:
-    """The latest whole episode of each of the commonest concepts, and what each of its senses alone imagines."""
-    latest = {class_id: codes for class_id, codes in remembered if len(codes) > 1 and class_id != UNKNOWN}
-    chosen = [each for each, _ in Counter(model.catalogue.concepts()).most_common() if each in latest][:_MOST_EXAMPLES]
+def _commands(model: Model, file: Path | None, remembered: Sequence[Remembered], dots: Sequence[Memory]) -> list[str]:
+    """For each episode, the command that corrects it."""
+    target = shlex.quote("./" * str(file).startswith("-") + str(file or "MODEL"))
+    if not isinstance(model.binder, Teachable):
+        return [f"multimodal-perception name {target} {each.class_id} NAME" for each in dots]
+    things = Counter(each.number for each in remembered)
     return [
-        {
-            "name": model.catalogue.name_of(class_id),
-            "rows": {
-                given: media.views({**model.binder.reconstruct({given: code}), given: code})
-                for given, code in latest[class_id].items()
-            },
-        }
-        for class_id in chosen
+        f"multimodal-perception teach {target} NAME --episode {each.number}"
+        + f" --was {each.class_id}" * (things[each.number] > 1)
+        for each in dots
     ]
 
 
-def _map(model: Model, remembered: list[tuple[int, Observation]]) -> dict[str, Any] | None:
-    """t-SNE of the descriptors, with each sense given an equal say."""
-    remembered = [each for each in remembered if each[0] != UNKNOWN]
-    remembered = remembered[:: -(-len(remembered) // _MOST_POINTS) or 1]
-    if len(remembered) < 4:
-        return None
-    tables = [_described(name, modality.describe, remembered) for name, modality in model.binder.modalities.items()]
-    joined = np.hstack(tables) + np.random.default_rng(0).normal(0, 1e-6, (len(remembered), 1))
-    compact = PCA(min(30, *joined.shape), random_state=0).fit_transform(joined)
-    start = np.pad(compact, ((0, 0), (0, 1)))[:, :2] / compact.std() * 1e-4
-    places = TSNE(perplexity=min(30, len(compact) / 4), init=start).fit_transform(compact)
-    places = ((places - places.min(axis=0)) / (np.ptp(places, axis=0) + 1e-9) * (440, 260) + (20, 24)).round(1)
-    ids = np.array([class_id for class_id, _ in remembered])
-    labelled = (class_id for class_id, _ in Counter(ids.tolist()).most_common(20))
+def _map(dots: Sequence[Memory], places: Array) -> dict[str, Any]:
+    ids, places = np.array([each.class_id for each in dots]), (places * (440, 256) + (20, 30)).round(1)
+    labelled = (class_id for class_id, _ in Counter(ids.tolist()).most_common(_MOST_LABELS))
     return {
-        "points": [(class_id, *place) for class_id, place in zip(ids.tolist(), places.tolist(), strict=True)],
+        "dots": [(class_id, *place) for class_id, place in zip(ids.tolist(), places.tolist(), strict=True)],
         "labels": [(class_id, *np.median(places[ids == class_id], axis=0).tolist()) for class_id in labelled],
     }
-
-
-def _described(name: str, describe: Callable[[Array], Array], remembered: list[tuple[int, Observation]]) -> Array:
-    held = np.array([name in codes for _, codes in remembered])
-    if not held.any():
-        return np.empty((len(held), 0))
-    rows = np.array([describe(codes[name]) for _, codes in remembered if name in codes])
-    table = np.zeros((len(held), rows.shape[1]))
-    table[held] = (rows - rows.mean(axis=0)) / (rows.var(axis=0).sum() ** 0.5 + 1e-9)
-    return table
 
 
 def _growth(model: Model) -> dict[str, Any]:
@@ -157,8 +101,3 @@ def _growth(model: Model) -> dict[str, Any]:
     episodes, most = (max(max(column), 1) for column in zip(*history, strict=True))
     path = "".join(f"H{44 + 420 * seen / episodes:.1f}V{262 - 244 * count / most:.1f}" for seen, count in history)
     return {"path": f"M44 262{path}", "episodes": episodes, "most": most}
-
-
-def _colour(index: int) -> str:
-    """Beyond the palette, hues a golden angle apart."""
-    return f"rgb{COLOURS[index]}" if index < len(COLOURS) else f"hsl({index * 137.5 % 360:.0f} 55% 48%)"

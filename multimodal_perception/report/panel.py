@@ -8,7 +8,7 @@ from matplotlib import font_manager
 from PIL import Image, ImageDraw, ImageFont
 
 from multimodal_perception.senses import RoomSense, Sense
-from multimodal_perception.senses.drawing import COLOURS
+from multimodal_perception.senses.drawing import COLOURS, colour_of
 from multimodal_perception.senses.vision.looks import Look
 from multimodal_perception.signals.percept import Percept
 from multimodal_perception.signals.samples import Array
@@ -52,10 +52,10 @@ def _frame(
     pen: ImageDraw.ImageDraw, sense: RoomSense, look: Look, percepts: Sequence[Percept], corner: tuple[int, int]
 ) -> None:
     """A box and a name for each thing that was seen."""
-    for index, percept in reversed([*enumerate(each for each in percepts if each.box)]):
+    for percept in (each for each in reversed(percepts) if each.box):
         shares = sense.in_look(np.array(percept.box), look) / np.tile(look.pixels.shape[1::-1], 2)
         left, top, right, bottom = (np.tile(corner, 2) + shares * (_SIDE - 1)).astype(int).tolist()
-        colour, room = COLOURS[index % len(COLOURS)], corner[0] + _SIDE - left - 2
+        colour, room = colour_of(percept.class_id), corner[0] + _SIDE - left - 2
         width = min(round(_font(_fonts()[0], 11).getlength(percept.class_name)) + 3, room)
         pen.rectangle((left, top, right, bottom), None, colour, 2)
         pen.rectangle((left, top, left + max(width, 0), top + 13), colour)

@@ -1,5 +1,7 @@
 """Values over time as a square RGB picture."""
 
+import colorsys
+
 import cv2
 import numpy as np
 
@@ -10,6 +12,13 @@ COLOURS = (
     (86, 180, 233), (110, 80, 160), (140, 150, 30), (140, 86, 75), (90, 90, 90),
 )  # fmt: skip
 _SUBPIXEL_BITS = 4
+
+
+def colour_of(class_id: int) -> tuple[int, ...]:
+    """A concept keeps its colour. Beyond the palette, hues are a golden angle apart. Unknown is grey."""
+    if class_id < len(COLOURS) - 1:
+        return COLOURS[max(class_id, -1)]
+    return tuple(round(255 * each) for each in colorsys.hls_to_rgb(class_id * 0.382 % 1, 0.42, 0.6))
 
 
 def heat_map(levels: Array, side: int) -> Array:
