@@ -7,7 +7,7 @@ ROS := $(or $(ROS_DISTRO),wheels)
 VERSION := $(shell $(PYTHON) -c 'import sysconfig; print(sysconfig.get_python_version())')
 PACKAGES := lib/python$(VERSION)/site-packages
 DATA_FOLDER = $(or $(DATA),$(error Name the folder of the real data: make $@ DATA=DIR))
-BENCH ?= pipeline concept open_world room gated expectation search speed live
+BENCH ?= pipeline concept open_world room phrases gated expectation search speed room_speed live
 
 .PHONY: setup yarp gazebo demo demo-room demo-gazebo test lint test-robot test-yarp test-gazebo test-machines test-browser test-faults
 .PHONY: test-install test-data bench docs lock clean

@@ -34,6 +34,7 @@ IDLE = [sys.executable, str(Path(__file__).with_name("idle_node.py"))]
 CONFIG, HEADER = load_config(), "std_msgs/msg/Header"
 INPUTS = [[sense.MESSAGE_TYPES[0], sense.topic] for sense in CONFIG.senses.values()]
 SPEED = 10
+PACES = {"whiteboard": 5.5, "room": 3.74}  # Seconds for each episode of a simulated lesson.
 
 
 class Robot:
@@ -151,13 +152,13 @@ def sense_cpu(robot: Robot, data: Path) -> None:
     table(["% of a core (joints, vision, audio)", "Idle subscribers", "Sense nodes", "Ratio"], rows)
 
 
-def soak(data: Path, hours: float) -> None:
+def soak(data: Path, preset: str, hours: float) -> None:
     """Growth is that of anonymous memory: the kernel may drop the libraries' idle pages, which would hide a leak."""
-    episodes, sizes = round(hours * 3600 / 5.5), []
-    command = [COMMAND, "run", "--source", "sim", "--rate", "0", "--data", data, "--episodes", str(episodes)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    episodes, sizes = round(hours * 3600 / PACES[preset]), []
+    played = ["--source", "sim", "--rate", "0", "--data", data, "--episodes", str(episodes)]
+    with subprocess.Popen([COMMAND, "run", "--config", preset, *played], stdout=subprocess.PIPE, text=True) as process:
         for count, line in enumerate(process.stdout):
-            if count % 50 == 49 and count < episodes - 20:
+            if count % 50 == 49 and process.poll() is None:
                 ids = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
                 nodes = [
                     each for each in [process.pid, *ids] if "player" not in Path(f"/proc/{each}/cmdline").read_text()
@@ -165,9 +166,9 @@ def soak(data: Path, hours: float) -> None:
                 resident, of_files = sum(np.loadtxt(f"/proc/{each}/statm")[1:3] for each in nodes) / 256
                 sizes.append((resident, resident - of_files))
                 print(f"{resident:.0f} MB at {line}", end="", file=sys.stderr, flush=True)
-    resident, own = np.array(sizes).T
+    resident, own = np.array(sizes[:-1]).T  # By the last, some nodes may have ended.
     middle, end = np.median(own[len(own) // 2 - 4 : len(own) // 2 + 4]), np.median(own[-8:])
-    row = [hours, f"{resident.max():.0f}", f"{middle:.0f}", f"{end:.0f}", f"{end / middle - 1:+.1%}"]
+    row = [f"{hours}, {preset}", f"{resident.max():.0f}", f"{middle:.0f}", f"{end:.0f}", f"{end / middle - 1:+.1%}"]
     table(["Simulated hours", "Most resident MB", "Anonymous, half-way", "At the end", "Growth"], [row])
 
 
@@ -176,7 +177,8 @@ def main() -> None:
     parser.add_argument("--only", nargs="*", default=["latency", "cpu", "soak"])
     parser.add_argument("--models", nargs="*", default=["concept:10", "concept:100", "gated:10", "gwr:10"])
     parser.add_argument("--episodes", type=int, default=100)
-    parser.add_argument("--hours", type=float, default=8)
+    parser.add_argument("--hours", type=float, default=4)
+    parser.add_argument("--preset", choices=PACES, default="room", help="for the soak")
     given = parser.parse_args()
     with private_domain() as domain:
         os.environ |= confinement(domain)
@@ -187,7 +189,7 @@ def main() -> None:
         if "cpu" in given.only:
             sense_cpu(robot, given.data)
         if "soak" in given.only:
-            soak(given.data, given.hours)
+            soak(given.data, given.preset, given.hours)
     os._exit(0)  # The spinning thread has no clean end.
 
 

@@ -15,7 +15,6 @@ from multimodal_perception.senses import build_senses
 from multimodal_perception.settings import load_config, override
 from multimodal_perception.signals.samples import SECOND
 
-BINDERS, CLASSES = ("concept", "gated", "gwr"), (10, 100)
 SENSES = build_senses(load_config())
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
-from benchmarks.common import arguments, spread, table
+from benchmarks.common import arguments, seeds_of, spread, table
 from benchmarks.room_lessons import Lesson, Plan, encoded
 from benchmarks.room_peers import peer_figures
 from multimodal_perception import Perception
@@ -21,7 +21,7 @@ from multimodal_perception.recordings.percepts import Verdict
 from multimodal_perception.settings import load_config
 
 SPEECH, BOTH = ("grid", "arabic"), ("vision", "audio")
-EXAMS = {"held": (144, 100), "still": (90, 101), "unknown": (100, 102), "chatter": (150, 103)}  # Counts and seeds.
+EXAMS = {"held": (144, 110), "still": (90, 111), "unknown": (100, 112), "chatter": (150, 113)}  # Counts and seeds.
 TOYS = ("bball", "lemon", "ocup", "orange", "pear", "plego", "wball", "yball", "ycup", "ylego")
 Figures = dict[str, float]
 
@@ -148,7 +148,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="*", default=["held", "still", "chatter", "teaching", "peers"])
     parser.add_argument("--speech", nargs="*", default=SPEECH)
     given = parser.parse_args()
-    seeds = range(given.first_seed, given.first_seed + given.seeds)
+    seeds = seeds_of(given)
     for case in given.only:
         for speech in given.speech[: 1 if case in ("teaching", "chatter") else None]:
             runs = Parallel(given.jobs)(

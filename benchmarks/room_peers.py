@@ -16,8 +16,8 @@ from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
 from benchmarks.room_lessons import Plan, encoded
-from multimodal_perception.encoders.hub import as_batch, load_pretrained
 from multimodal_perception.encoders.pretrained import SoundEmbedding
+from multimodal_perception.encoders.runtime import Network
 from multimodal_perception.evaluation.room import iou
 from multimodal_perception.senses import build_senses
 from multimodal_perception.settings import load_config
@@ -42,12 +42,11 @@ def peer_figures(data: Path, out: Path, lesson: Plan, exams: dict[str, Plan]) ->
 
 def _wholes(filmed: dict[str, list]) -> tuple[float, float]:
     """k-means on both senses; and kernel regression from a sentence to its frame, which picks the likest true box."""
-    eye = load_pretrained(CONFIG.senses["vision"].encoder, ("dinov2",))
+    eye = Network("WholePicture", CONFIG.senses["vision"].encoder, int8=True)
     ear = SoundEmbedding(sense := build_senses(CONFIG)["audio"])
 
     def seen(pictures: list[Array], size: tuple[int, int] = (168, 126)) -> Array:
-        batches = (as_batch(cv2.resize(each, size, interpolation=cv2.INTER_AREA)[None]) for each in pictures)
-        return normalize([eye(batch).pooler_output[0].numpy() for batch in batches])
+        return normalize([eye(cv2.resize(each, size, interpolation=cv2.INTER_AREA)) for each in pictures])
 
     def heard(rows: list) -> Array:
         return np.array([ear.encode(sense.whole(Sound(0, samples, RATE))) for _, _, samples in rows])

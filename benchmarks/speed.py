@@ -1,33 +1,38 @@
 """The command line and the Python API: time and memory, each beside its baseline."""
 
+import shutil
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Mapping
 from functools import partial
-from itertools import product
 from pathlib import Path
 
-import cv2
 import numpy as np
 from sklearn.cluster import MiniBatchKMeans
 from threadpoolctl import threadpool_limits
 
 from benchmarks import datasets
+from benchmarks.bags import Form, bag_in
 from benchmarks.common import arguments, table
-from benchmarks.models import BINDERS, CLASSES, lesson, taught
-from benchmarks.pipeline import bag
+from benchmarks.models import lesson, taught
 from multimodal_perception import Perception
 from multimodal_perception.binders.concept import ConceptBinder
 from multimodal_perception.models import Model, load_model
-from multimodal_perception.recordings.bag_writer import bag_writer
 from multimodal_perception.settings import ConceptSettings, load_config
-from multimodal_perception.signals.samples import Array, Picture, Rendering
-from multimodal_perception.simulation.lesson import exercises
-from multimodal_perception.simulation.recording import load_material, perform
+from multimodal_perception.signals.samples import Array, Rendering
 
 COMMAND = Path(sys.executable).with_name("multimodal-perception")
 PLAIN = [sys.executable, Path(__file__).with_name("plain_loop.py")]
+MODELS = [("concept", 10), ("concept", 100), ("gated", 10), ("gwr", 10)]
+FORMS = [
+    Form(60, "jpeg"),
+    Form(15, "png"),
+    Form(15, "raw", (320, 240), 10),
+    Form(15, "raw", (320, 240), 10, zstd=True),
+    Form(5, "jpeg", (1280, 720), 15),
+    Form(15, "jpeg", joint_rate=1000),
+]
 # A child's peak memory starts at its parent's, so the parent is a small process.
 MEASURE = """
 import resource, subprocess, sys, time
@@ -52,55 +57,38 @@ def seconds(call: Callable[[], object], repeats: int = 1) -> float:
     return float(np.median(times))
 
 
-def large_bag(data: Path, out: Path) -> Path:
-    if not (path := out / "large_pictures").exists():
-        with bag_writer(path) as write:
-            for kind, arrival, sample in perform(exercises(load_material(data), 20, 0), 0):
-                large = kind == "vision" and Picture(sample.stamp, cv2.resize(sample.pixels, (1280, 720)))
-                write(kind, arrival, large or sample)
-    return path
+def replays(data: Path, out: Path, seed: int) -> None:
+    rows, model = [], taught(data, out, "concept", 10)
+    for form in FORMS:
+        path = bag_in(form, data, out, seed)
+        plain, (took, megabytes) = cost(*PLAIN, path)[0], cost(COMMAND, "replay", path, "--model", model, "--frozen")
+        learning = cost(COMMAND, "replay", path)[0]
+        rows.append([form, f"{plain:.1f}", f"{took:.1f} ({took / plain:.2f}x)", f"{learning:.1f}", f"{megabytes:.0f}"])
+        shutil.rmtree(path)
+    table(["Bag", "Plain loop, s", "`replay --frozen`", "`replay`, learning", "Frozen, MB"], rows)
 
 
-def replays(data: Path, out: Path) -> None:
-    hour, short = (bag(data, out, "train", count, 0) for count in (700, 70))
-    bags = {"65 minutes, 320x240": hour, "6.5 minutes, 320x240": short, "2 minutes, 1280x720": large_bag(data, out)}
-    rows, model = [], out / "replayed.safetensors"
-    for title, path in bags.items():
-        plain, _ = cost(*PLAIN, path)
-        for binder in BINDERS:
-            model.unlink(missing_ok=True)
-            learning = cost(COMMAND, "replay", path, "--binder", binder, "--save", model)
-            frozen = cost(COMMAND, "replay", path, "--model", model, "--frozen")
-            shown = (f"{took:.1f} s ({took / plain:.2f}x), {mb:.0f} MB" for took, mb in (frozen, learning))
-            rows.append([title, binder, f"{plain:.1f} s", *shown])
-    table(["Bag", "Binder", "Plain loop", "Frozen", "Learning"], rows)
-
-
-def commands(data: Path, out: Path) -> None:
+def commands(data: Path, out: Path, seed: int) -> None:
     def median(*command: object) -> float:
-        return float(np.median([cost(*command)[0] for _ in range(5)]))
+        return float(np.median([cost(*command)[0] for _ in range(3)]))
 
-    numpy, torch = (median(sys.executable, "-c", f"import {name}") for name in ("numpy", "torch"))
-    help_, check = median(COMMAND, "--help"), cost(COMMAND, "check", bag(data, out, "train", 70, 0))[0]
-    row = [f"{numpy:.2f}", f"{help_:.2f} ({help_ / numpy:.1f}x)", f"{torch:.1f}", f"{check:.1f}"]
-    table(["Seconds to import NumPy", "`--help`", "To import torch", "`check` of 6.5 minutes"], [row])
-    rows = []
-    for binder, classes in product(BINDERS, CLASSES):
-        model = taught(data, out, binder, classes)
-        concepts = load_model(model).catalogue.concepts()
-        asked = [
-            ["concepts", model],
-            ["imagine", model, next(iter(concepts)), "--out", out / "imagined"],
-            ["report", model, "--out", out / "report.html"],
-        ]
-        rows.append([binder, classes, len(concepts), *(f"{cost(COMMAND, *words)[0]:.1f}" for words in asked)])
-    table(["Seconds", "Classes", "Concepts", "`concepts`", "`imagine`", "`report`"], rows)
+    torch, help_, rows = median(sys.executable, "-c", "import torch"), median(COMMAND, "--help"), []
+    minute = bag_in(Form(1, "jpeg"), data, out, seed)
+    print(f"Importing torch takes {torch:.2f} s, and `--help` {help_:.2f} s.\n")
+    for binder, classes in MODELS:
+        model = shutil.copy(taught(data, out, binder, classes), out / "edited.safetensors")
+        first = next(iter(load_model(model).catalogue.concepts()))
+        quick = [["concepts", model], ["name", model, first, "one"], ["freeze", model, "--off"]]
+        slow = [["replay", minute, "--model", model, "--frozen"], ["report", model, "--out", out / "report.html"]]
+        times = [(median(COMMAND, *words), help_) for words in quick] + [(cost(COMMAND, *w)[0], torch) for w in slow]
+        rows.append([f"{binder}, {classes}", *(f"{took:.2f} s ({took / base:.1f}x)" for took, base in times)])
+    table(["Model", "`concepts`, over `--help`", "`name`", "`freeze`", "`replay`, over torch", "`report`"], rows)
 
 
 def api(data: Path, out: Path) -> None:
     """The baseline is scikit-learn's online k-means, on the same signals through the same senses and descriptors."""
     rows = []
-    for classes in CLASSES:
+    for classes in (10, 100):
         model = Model(load_config())
         signals = [model.render(each) for each in lesson(data, out, classes)[-200:]]
         means = MiniBatchKMeans(classes, n_init=1).fit([described(model, each) for each in signals])
@@ -109,7 +97,7 @@ def api(data: Path, out: Path) -> None:
             for call in (means.predict, means.partial_fit)
         ]
         rows.append(["k-means", classes, *(f"{1000 * each:.1f}" for each in costs), "", "", ""])
-        for binder in BINDERS:
+        for binder in (name for name, count in MODELS if count == classes):
             robot = Perception.load(taught(data, out, binder, classes))
             costs = [
                 np.mean([seconds(partial(call, **each)) for each in signals]) for call in (robot.perceive, robot.learn)
@@ -149,9 +137,9 @@ def main() -> None:
     given = parser.parse_args()
     threadpool_limits(1)
     if "replay" in given.only:
-        replays(given.data, given.out)
+        replays(given.data, given.out, given.first_seed)
     if "commands" in given.only:
-        commands(given.data, given.out)
+        commands(given.data, given.out, given.first_seed)
     if "api" in given.only:
         api(given.data, given.out)
     if "life" in given.only:

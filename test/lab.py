@@ -72,13 +72,13 @@ class Lab:
         return [status for array in self.health for status in array.status if status.name == f"/robot/{node}"]
 
     @contextmanager
-    def graph(self, *arguments, status=0):
+    def graph(self, *arguments, status=0, senses=SENSES):
         self.health.clear()
         with subprocess.Popen(
             [COMMAND, "run", "--namespace", "robot", *arguments], stdout=subprocess.DEVNULL
         ) as process:
             try:
-                self.until(lambda: self.statuses("binding") and all(self.statuses(f"{name}_sense") for name in SENSES))
+                self.until(lambda: self.statuses("binding") and all(self.statuses(f"{name}_sense") for name in senses))
                 self.until(lambda: all(output.get_subscription_count() for output in self.outputs.values()))
                 yield process
             finally:

@@ -1,5 +1,7 @@
 import json
 import os
+import re
+import shlex
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -44,6 +46,16 @@ def running(*command, **environment):
             yield process
         finally:
             process.terminate()
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+def commands(page, language):
+    """The arguments of each of our commands on a page of the manual."""
+    lines = (shlex.split(line, comments=True) for line in "".join(blocks(ROOT / page, language)).splitlines())
+    return [words[1:] for words in lines if words[:1] == [COMMAND.name]]
 
 
 def json_lines(path):

@@ -38,7 +38,7 @@ def test_episodes_keep_their_classes_and_the_papers_binders_their_whole_percepts
 
 def test_ids_remembered_episodes_and_history_stay():
     model, old = (load(FIXTURES / "concept.safetensors") for load in (load_model, safetensors.numpy.load_file))
-    ids, remembered = zip(*model.binder.remembered(), strict=True)
+    ids, remembered, _ = zip(*model.binder.remembered(), strict=True)
     assert list(ids) == old["binder/memory/labels"].tolist()
     for name in model.senses:
         assert np.array_equal([each[name] for each in remembered], old[f"binder/memory/rows/features/{name}"])

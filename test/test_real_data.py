@@ -2,19 +2,25 @@ import json
 from dataclasses import replace
 from types import SimpleNamespace
 
+import cv2
+import numpy as np
 import pytest
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
-from support import cli
+from support import cli, commands
+from test_videos import film
 
 from multimodal_perception import Perception
+from multimodal_perception.evaluation.room import iou
 from multimodal_perception.evaluation.scores import score
 from multimodal_perception.recordings.bag import Bag
 from multimodal_perception.recordings.labels import read_labels
 from multimodal_perception.recordings.percepts import Verdict
 from multimodal_perception.signals.detections import to_detections
 from multimodal_perception.signals.percept import Percept
-from multimodal_perception.simulation.room import load_room_material, showings
+from multimodal_perception.signals.samples import SECOND, Picture, Sound
+from multimodal_perception.simulation.room import label_of, load_room_material, perform, showings
 from multimodal_perception.simulation.room.bag import record_room
+from multimodal_perception.simulation.room.camera import Camera
 
 pytestmark = pytest.mark.data
 
@@ -41,6 +47,26 @@ def test_real_things_and_their_words_are_learned_from_sentences(data, tmp_path):
         imagined = robot.imagine(concept.id)
         assert 0.2 < len(imagined["audio"].samples) / imagined["audio"].rate < 0.7
         assert imagined["vision"].pixels.std() > 10
+
+
+def test_the_tutorial_leads_from_a_video_to_a_named_and_located_thing(data, tmp_path):
+    things = ["ycup", "car", "tomato"]
+    samples = [
+        each for _, _, each in perform(showings(load_room_material(data, "train", "arabic"), 60, 0, things=things), 0)
+    ]
+    sounds = [each for each in samples if isinstance(each, Sound)]
+    frames = [((each.stamp - sounds[0].stamp) / SECOND, each.pixels) for each in samples if isinstance(each, Picture)]
+    film(tmp_path / "lesson.mp4", frames, np.concatenate([each.samples for each in sounds]), rate=sounds[0].rate)
+    for name, staging in [("cup.jpg", "held"), ("table.jpg", "still")]:
+        exam = showings(load_room_material(data, "test"), 12, 1, staging, things=things)
+        showing = next(each for each in exam if label_of(each).label == "ycup")
+        label = label_of(showing)
+        frame = min(Camera(0).film(showing), key=lambda each: abs(2 * each.stamp / SECOND - label.start - label.end))
+        cv2.imwrite(tmp_path / name, frame.pixels[..., ::-1])
+    said = [cli(*words, cwd=tmp_path).stdout for words in commands("docs/phone-video.md", "sh")]
+    print(*said)
+    assert "Its views and words" in (tmp_path / "room.html").read_text()
+    assert iou([*map(float, said[-1].split())], label.box) > 0.5
 
 
 def test_detections_are_the_messages_of_vision_msgs(data):

@@ -1,6 +1,8 @@
 import json
 import logging
+import os
 import shutil
+import subprocess
 import tracemalloc
 from dataclasses import replace
 
@@ -126,3 +128,20 @@ def test_a_mistake_gets_one_line_and_changes_no_file(lesson, tmp_path, arguments
 
 def test_simulate_never_overwrites(lesson):
     assert "exists already" in cli("simulate", lesson(2), ok=False).stderr
+
+
+def test_a_second_process_for_the_pictures_changes_no_episode(lesson, monkeypatch):
+    helpers, start = [], subprocess.Popen
+    monkeypatch.setattr(
+        subprocess, "Popen", lambda *words, **options: helpers.append(start(*words, **options)) or helpers[-1]
+    )
+    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+    aside = list(cut_episodes(Bag(lesson(20, 1)), load_config()))
+    unfinished = cut_episodes(Bag(lesson(20, 1)), load_config())
+    next(unfinished)
+    unfinished.close()
+    monkeypatch.setattr(os, "cpu_count", lambda: 1)
+    for one, other in zip(aside, cut_episodes(Bag(lesson(20, 1)), load_config()), strict=True):
+        assert (one.start, one.end, list(one.features)) == (other.start, other.end, list(other.features))
+        assert all((one.features[name] == other.features[name]).all() for name in one.features)
+    assert [helper.poll() is not None for helper in helpers] == [True, True]

@@ -1,11 +1,13 @@
 """The room's pipeline, with encoders of random weights. test_real_data.py has the real ones."""
 
+import cv2
 import numpy as np
 import pytest
 from support import cli
 from test_videos import film
 
 from multimodal_perception import Perception
+from multimodal_perception.encoders.runtime import Network
 from multimodal_perception.errors import UserError
 from multimodal_perception.models import load_model
 from multimodal_perception.recordings.bag import Bag
@@ -98,6 +100,42 @@ def test_a_stream_says_where_a_thing_is_now(robot):
     assert robot.locate("red").box == pytest.approx(box, abs=0.07)
     with pytest.raises(UserError, match="vision: expected a time"):
         robot.feed(float("nan"), vision=scene())
+
+
+def test_the_encoder_runs_again_only_when_something_new_comes_into_view(robot, monkeypatch):
+    passes, run = [], Network.__call__
+    monkeypatch.setattr(Network, "__call__", lambda *given: passes.append(1) or run(*given))
+    for step in range(30):
+        robot.feed(step / 10, vision=scene(red := (RED, (0.1 + step / 400, 0.15, 0.38 + step / 400, 0.5))))
+        seen = robot.in_view()
+    assert (len(passes) < 6, seen[0].box) == (True, pytest.approx(red[1], abs=0.06))
+    for step in range(30, 33):
+        robot.feed(step / 10, vision=scene(red, (BLUE, (0.6, 0.45, 0.88, 0.8))))
+    assert {each.class_name for each in robot.in_view()} == {"red", "blue"}
+
+
+def test_a_taught_kind_is_in_also_and_can_be_located(robot, tmp_path):
+    robot.save(tmp_path / "model")
+    cli("teach", "model", "red", "--kind", "warm", cwd=tmp_path)
+    assert "red  (a kind of warm)" in cli("concepts", "model", cwd=tmp_path).stdout
+    assert "cannot be a kind" in cli("teach", "model", "warm", "--kind", "red", cwd=tmp_path, ok=False).stderr
+    robot, view = Perception.load(tmp_path / "model"), scene((RED, box := (0.1, 0.15, 0.38, 0.5)))
+    assert robot.perceive(vision=view).also == robot.kinds("red") != robot.kinds("blue")
+    cv2.imwrite(tmp_path / "view.png", view[..., ::-1])
+    said = cli("locate", "model", "warm", "red", "--in", "view.png", cwd=tmp_path).stdout
+    assert [*map(float, said.split())] == pytest.approx(box, abs=0.04)
+    assert "blue is not seen" in cli("locate", "model", "blue", "--in", "view.png", cwd=tmp_path, ok=False).stderr
+
+
+def test_a_remembered_episode_is_corrected_by_its_number(robot, tmp_path):
+    robot.teach("red", vision=(pink := scene(((230, 110, 130), (0.3, 0.3, 0.6, 0.7)))))
+    robot.save(tmp_path / "model")
+    assert "not remembered" in cli("teach", "model", "pink", "--episode", 9, cwd=tmp_path, ok=False).stderr
+    cli("teach", "model", "pink", "--episode", 3, cwd=tmp_path)
+    robot = Perception.load(tmp_path / "model")
+    assert [each[1:] for each in robot.concepts()] == [("red", 1), ("blue", 1), ("pink", 1)]
+    assert robot.perceive(vision=pink).class_name == "pink"
+    assert robot.imagine("pink")["vision"].pixels[32, 32] == pytest.approx((230, 110, 130), abs=8)
 
 
 def test_a_thing_is_taught_from_a_video(tiny, tmp_path):

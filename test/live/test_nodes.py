@@ -69,7 +69,7 @@ def test_a_session_with_the_robot(lab, taught):
 def test_a_retired_id_is_announced(lab, lesson, taught, tmp_path):
     """Each concept is first cut in two at random, which learning must undo."""
     source, random = load_model(taught), np.random.default_rng(0)
-    halves = [(2 * at + random.integers(2), each) for at, each in source.binder.remembered() if at != UNKNOWN]
+    halves = [(2 * at + random.integers(2), each) for at, each, _ in source.binder.remembered() if at != UNKNOWN]
     model = Model(source.config)
     model.binder.adopt(halves, next_id=1000)
     save_model(model, tmp_path / "halved")

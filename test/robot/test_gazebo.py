@@ -65,6 +65,18 @@ def test_the_robot_writes_sees_and_hears(tmp_path):
         assert ((written < 150).sum() > 500, (wiped < 150).sum()) == (True, 0)
 
 
+def test_the_robot_looks_about_a_table_and_hears_sentences(tiny, tmp_path):
+    encoders = [word for each in tiny.items() for word in ("--set", "=".join(each))]
+    played = ["--source", "gazebo", "--episodes", 3, "--record", "bag", "--out", "out.jsonl"]
+    cli("run", "--config", "room", *encoders, *played, cwd=tmp_path)
+    heard = [each for each in json_lines(tmp_path / "out.jsonl") if each["observed"] == ["vision", "audio"]]
+    labels = read_labels(tmp_path / "bag")
+    assert [each["start"] for each in heard] == pytest.approx([label.start for label in labels], abs=0.35)
+    pictures = [to_picture(message, 0) for _, _, message in Bag(tmp_path / "bag").read(["/camera/image_raw"])]
+    assert np.abs(pictures[5].pixels.astype(int) - pictures[-1].pixels).mean() > 5
+    assert any(label.box and label.others for label in labels)
+
+
 def test_a_pause_a_reset_and_ctrl_c_lose_nothing_and_leave_nothing(tmp_path):
     command = [COMMAND, "run", "--source", "gazebo", "--out", "out.jsonl", "--save", "model"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}

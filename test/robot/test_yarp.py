@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from scipy.signal import find_peaks
-from support import ROOT, cli
+from support import COMMAND, ROOT, cli, commands, running
 
 from multimodal_perception.checking import check_recording
 from multimodal_perception.evaluation.scores import score
@@ -23,6 +23,7 @@ from multimodal_perception.settings import load_config
 from multimodal_perception.signals.decoding import to_picture
 from multimodal_perception.signals.encoding import AUDIO_CHUNK, FLOAT_ARRAY, IMAGE, JOINT_STATE
 from multimodal_perception.signals.icub import axis_names
+from multimodal_perception.simulation import room
 from multimodal_perception.simulation.kinematic import labels_of
 from multimodal_perception.simulation.lesson import exercises
 from multimodal_perception.simulation.recording import load_material
@@ -364,3 +365,23 @@ def test_a_lesson_over_yarp_is_learned(robot, lab):
     print(f"ARI {scores.ari:.3f} on the last {len(labels)} of {len(lab.percepts)} percepts")
     assert scores.ari >= 0.9
     assert re.findall(r"\(class_id (-?\d+)\)", on_yarp)[:100] == [str(each.class_id) for each in lab.percepts[:100]]
+
+
+def test_the_first_days_tutorial_in_a_room_over_yarp(robot, lab, tmp_path):
+    check, run, teach, locate, *rest = commands("docs/first-day.md", "console")
+    sender, own = [sys.executable, Path(__file__).with_name("yarp_lesson.py")], ["--namespace", "robot"]
+    robot.start("server")
+    with running(*sender, 8, 1, "room", "deaf", YARP_QUIET="1"):
+        assert cli(*check).stdout.count(" Hz") == 2
+    with lab.graph(*run[1:], senses=["vision", "audio"]):
+        lab.until(lambda: "percept:o" in robot.yarp("name list"))
+        with running(*sender, 12, 1, "room", YARP_QUIET="1"):
+            lab.until(lambda: sum("audio" in each.observed for each in lab.percepts) >= 4, seconds=120)
+            heard = [each for each in lab.percepts if "audio" in each.observed][:4]
+            cli(*teach, *own)
+            lab.until(lambda: subprocess.run([COMMAND, *locate, *own], capture_output=True).stdout.count(b".") == 4)
+        assert "cup" in "".join(cli(*words, *own, cwd=tmp_path).stdout for words in rest)
+    assert "Its views and words" in (tmp_path / "icub.html").read_text()
+    for percept, label in zip(heard, room.labels_of(room.showings(room.load_room_material(None), 12, 0)), strict=False):
+        assert (percept.start, percept.end) == pytest.approx((label.start, label.end), abs=0.35)
+        assert percept.observed == ["vision", "audio"]

@@ -1,4 +1,7 @@
-"""Sends a simulated lesson over YARP ports, as an iCub would, and prints each percept that comes back."""
+"""Sends a simulated lesson over YARP ports, as an iCub would, and prints each percept that comes back.
+
+Its arguments are the episodes and the speed; then `room` for that lesson, and `deaf` if no percepts will come.
+"""
 
 import yarp  # isort: skip  (It needs its own C++ runtime, so it comes first.)
 
@@ -8,10 +11,11 @@ import time
 
 import numpy as np
 
+from multimodal_perception.simulation import room
 from multimodal_perception.simulation.lesson import exercises
 from multimodal_perception.simulation.recording import load_material, perform
 
-EPISODES, SPEED = int(sys.argv[1]), float(sys.argv[2])
+EPISODES, SPEED, IS_ROOM = int(sys.argv[1]), float(sys.argv[2]), "room" in sys.argv
 
 yarp.Network.init()
 ports = {"joints": yarp.BufferedPortBottle(), "vision": yarp.BufferedPortImageRgb(), "audio": yarp.BufferedPortSound()}
@@ -22,8 +26,12 @@ for port, name in zip(
 percepts = yarp.BufferedPortBottle()
 percepts.setStrict()
 assert percepts.open("/module/percept:i")
-assert yarp.Network.connect("/multimodal_perception/robot/percept:o", "/module/percept:i")
-samples = perform(exercises(load_material(None), EPISODES, 0), 0)
+assert "deaf" in sys.argv or yarp.Network.connect("/multimodal_perception/robot/percept:o", "/module/percept:i")
+if IS_ROOM:
+    del ports["joints"]
+    samples = room.perform(room.showings(room.load_room_material(None), EPISODES, 0), 0)
+else:
+    samples = perform(exercises(load_material(None), EPISODES, 0), 0)
 next(samples)
 while not all(port.getOutputCount() for port in ports.values()):
     time.sleep(0.01)
@@ -35,7 +43,7 @@ for count, (kind, arrival, sample) in enumerate(samples):
     if kind == "joints":
         data.fromString(" ".join(f"{angle:.5f}" for angle in np.degrees(list(sample.positions.values()))))
     elif kind == "vision":
-        data.resize(320, 240)
+        data.resize(*sample.pixels.shape[1::-1])
         ctypes.memmove(int(data.getRawImage()), sample.pixels.tobytes(), sample.pixels.size)
     else:
         data.resize(len(sample.samples), 1)

@@ -1,9 +1,11 @@
+import librosa
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import T0, correlation, sense_episodes
 
+from multimodal_perception.senses.audio.mel import mel_edges, mel_filters
 from multimodal_perception.signals.samples import SECOND, Sound
 
 
@@ -52,3 +54,11 @@ def test_rendered_sound_is_heard_as_the_same():
     sound = found.sense.render(found.features[0])
     again = heard(np.pad(sound.samples, sound.rate), sound.rate)
     assert correlation(again.features[0], found.features[0]) > 0.85
+
+
+@pytest.mark.parametrize(("bands", "low", "high"), [(10, 50, 4000), (80, 0, 8000), (24, 1200, 7600)])
+def test_the_mel_filters_are_librosas(bands, low, high):
+    theirs = librosa.filters.mel(sr=16_000, n_fft=1024, n_mels=bands, fmin=low, fmax=high, norm=1).T
+    assert mel_filters(np.fft.rfftfreq(1024, 1 / 16_000), mel_edges(bands, low, high)) == pytest.approx(
+        theirs, abs=1e-5
+    )
