@@ -37,7 +37,7 @@ from multimodal_perception.simulation.material import has_take
 SENSES = ("vision", "audio")
 EXPERIMENTS = ("Half the data", "All, without expectation", "All, with expectation")
 _FRAMES = 10  # Of each pair's sound, from scratch. A pretrained code is one frame.
-_CLIPS = 200  # Of spoken digits, to learn from.
+_CLIPS = 120  # Of spoken digits, to learn from.
 _EPOCHS = {"digits": {"vision": 10, "audio": 10}, "animals": {"vision": 15, "audio": 8}}
 
 
@@ -124,7 +124,7 @@ def digits_task(data: Path, model: Model, validation: bool, seed: int) -> Task:
         ]  # fmt: skip
 
     learned, scored = datasets.PARTS[validation]
-    train, test = clips(learned, 4 * _CLIPS), clips(scored, 600)
+    train, test = clips(learned, 800), clips(scored, 600)
     modalities = {name: modality_of(codec) for name, codec in model.codecs.items()}
     by_sense = {name: [(clip[name], label) for clip, label in test] for name in SENSES}
     return Task(modalities, train[:_CLIPS], by_sense, train)

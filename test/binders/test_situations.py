@@ -239,7 +239,7 @@ def dyed(world, *pairs, held=True):
 
 
 def test_a_colour_is_a_concept_beside_the_things_and_picks_one_of_them():
-    learner = taught(phrases(world := World(16), 400))
+    learner = taught(phrases(world := World(16), 300))
     colours = [first(learner, audio=world.sentence(6 + at)) for at in range(4)]
     assert (sorted(colours), len(learner.concepts())) == (learner.qualities(), THINGS + 4)
     view = dyed(world, (0, 1), (1, 0), (0, 0), held=False)  # The last was never shown.
@@ -254,7 +254,7 @@ def test_a_colour_is_a_concept_beside_the_things_and_picks_one_of_them():
 def test_a_word_for_several_things_is_their_kind_and_leaves_them_distinct():
     world = World(17)
     world.things[:3] = 0.75 * world.things[:3] + 0.65 * world.things[9]
-    shown = world.random.integers(THINGS, size=400).tolist()
+    shown = world.random.integers(THINGS, size=200).tolist()
     words = [9 if thing < 3 and world.random.random() < 0.25 else thing for thing in shown]
     learner = taught({"vision": world.view(x), "audio": world.sentence(y)} for x, y in zip(shown, words, strict=True))
     seen, kind = classes(learner, world)[0], first(learner, audio=world.sentence(9))

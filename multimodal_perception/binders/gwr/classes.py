@@ -1,13 +1,17 @@
 """Groups the neurons into classes, with no labels: the communities of the network's own graph (Louvain's method)."""
 
 from collections import Counter
+from itertools import repeat
 
 import networkx
 import numpy as np
 
 from multimodal_perception.binders.contract import UNKNOWN, Change
 from multimodal_perception.binders.gwr.network import GammaGwr
+from multimodal_perception.binders.gwr.space import VARIANCE
 from multimodal_perception.states import State
+
+_WIDTH = VARIANCE / 4
 
 
 class Classes:
@@ -65,7 +69,13 @@ class Classes:
         return changes + [Change("retired", label, ids[homes[label]]) for label in gone]
 
     def _communities(self, seed: int) -> list[list[int]]:
-        graph = networkx.Graph({neuron: sorted(edges) for neuron, edges in sorted(self._network.edges.items())})
+        """An edge weighs exp(-squared length / width). Each neuron has one to itself, so it may be a class alone."""
+        neurons, graph = self._network.neurons, networkx.Graph()
+        for neuron, edges in sorted(self._network.edges.items()):
+            graph.add_edge(neuron, neuron, weight=0.5)  # A loop counts twice.
+            others = sorted(each for each in edges if each > neuron)
+            lengths = np.square(neurons.get(others)[0] - neurons[neuron][0]).sum(axis=1)
+            graph.add_weighted_edges_from(zip(repeat(neuron), others, np.exp(-lengths / _WIDTH).tolist()))
         return sorted(map(sorted, networkx.community.louvain_communities(graph, seed=seed)))
 
     def _new_id(self) -> int:

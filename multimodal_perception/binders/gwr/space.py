@@ -10,7 +10,7 @@ from multimodal_perception.signals.samples import Array
 from multimodal_perception.states import State
 
 # In all. Activation is exp(-distance), so this fixes what the insertion threshold means.
-_VARIANCE = 16.0
+VARIANCE = 16.0
 
 
 class Space:
@@ -63,7 +63,7 @@ class Space:
 
     def _spread(self, part: slice) -> float:
         variance = self._squares[part].sum() / max(self._counts[part.start], 1)
-        return float(np.sqrt(variance * len(self.parts) / _VARIANCE)) if variance > 1e-10 else 1.0
+        return float(np.sqrt(variance * len(self.parts) / VARIANCE)) if variance > 1e-10 else 1.0
 
     def state(self) -> State:
         return {
