@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cache, partial
-from itertools import product
+from itertools import islice, product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,11 +16,12 @@ from multimodal_perception.episodes import Segmenter
 from multimodal_perception.files import replacing
 from multimodal_perception.models import Model
 from multimodal_perception.recordings.labels import RoomLabel
+from multimodal_perception.recordings.media import read_picture
 from multimodal_perception.recordings.tables import read_table
 from multimodal_perception.settings import load_config
 from multimodal_perception.signals.icub import RIGHT_ARM
 from multimodal_perception.signals.parts import Situation
-from multimodal_perception.signals.samples import SECOND, Posture
+from multimodal_perception.signals.samples import SECOND, Posture, Sound
 from multimodal_perception.simulation.arm import PREFERRED
 from multimodal_perception.simulation.room import Showing, label_of, load_room_material, perform, showings
 from multimodal_perception.simulation.room.speech import RATE, Sentence, arabic_speech, balanced, read_sound
@@ -32,13 +33,14 @@ DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight"
 SHAPES = ("apple", "car", "cow", "cup", "dog", "horse", "pear", "tomato", "plego", "ycup")
 KINDS = {"animal": ("cow", "dog", "horse"), "fruit": ("apple", "pear", "tomato")}
 ETH80 = SHAPES[:8]
+GROCERY = ("Fruit/Apple", "Fruit/Melon", "Packages/Juice", "Packages/Milk")  # The Arabic words suffice for no more.
 
 
 class Example(NamedTuple):
     """One sentence: its episode's parts, its label, and the words that were said."""
 
     situation: Situation
-    label: RoomLabel
+    label: RoomLabel | tuple[str, ...]
     words: tuple[str, ...]
 
 
@@ -63,6 +65,30 @@ def kinds_lesson(data: Path, out: Path, split: str, count: int, seed: int) -> li
                 yield each, (each.said,)
 
     return _kept(out / f"kinds_{split}_{count}_{seed}.pickle", "room", staged, seed)
+
+
+def grocery_lesson(data: Path, out: Path, split: str, count: int, seed: int) -> list[Example]:
+    """Photographs from shops, each with an Arabic sentence. Half name the product; the rest, its kind or its group.
+
+    An example's label holds all three.
+    """
+    if not (path := out / f"grocery_{split}_{count}_{seed}.pickle").exists():
+        model, random, examples = Model(load_config("room")), np.random.default_rng([seed, 7]), []
+        products = [each for kind in GROCERY for each in sorted((data / "grocery" / split / kind).iterdir())[:3]]
+        words = sorted({word for each in products for word in each.parts[-3:]})
+        say = arabic_speech(data / "arabic", split, words)(random)
+        photographs = {each: balanced(sorted(each.iterdir()), random) for each in products}
+        for folder in islice(balanced(products, random), count):
+            word = str(random.choice(folder.parts[-3:], p=[0.25, 0.25, 0.5]))
+            signals = {
+                "vision": read_picture(next(photographs[folder])),
+                "audio": Sound(0, 0.05 * say(word, 2.5).samples, RATE),
+            }
+            situation = {name: model.codecs[name].parts(model.senses[name].whole(x)) for name, x in signals.items()}
+            examples.append(Example(situation, folder.parts[-3:], (word,)))
+        with replacing(path) as partial_file:
+            partial_file.write_bytes(pickle.dumps(examples))
+    return pickle.loads(path.read_bytes())
 
 
 def phrase_lesson(data: Path, out: Path, split: str, count: int, seed: int) -> list[Example]:

@@ -5,11 +5,23 @@ from pathlib import Path
 
 import numpy as np
 from joblib import Parallel, delayed
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import adjusted_rand_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
-from benchmarks.common import arguments, spread, table
-from benchmarks.phrase_lessons import COLOURS, DIGITS, KINDS, VERBS, Example, kinds_lesson, phrase_lesson
+from benchmarks.common import arguments, seeds_of, spread, table
+from benchmarks.phrase_lessons import (
+    COLOURS,
+    DIGITS,
+    KINDS,
+    VERBS,
+    Example,
+    grocery_lesson,
+    kinds_lesson,
+    phrase_lesson,
+)
 from multimodal_perception.binders import Belief, Binder
 from multimodal_perception.evaluation.room import iou
 from multimodal_perception.models import Model
@@ -83,18 +95,33 @@ def score_kinds(binder: Binder, names: dict[int, str], exam: list[Example]) -> d
     }
 
 
+def grocery(data: Path, out: Path, splits: tuple[str, str], seed: int) -> dict[str, float]:
+    """The probe is logistic regression with the true labels, on the mean of the same parts. There is one split."""
+    lesson, exam = (grocery_lesson(data, out, *each, seed) for each in [("train", 480), ("test", 120)])
+    (binder, names), figures = taught("room", lesson), {}
+    said = [{names.get(at) for at in (each.class_id, *each.also)} for each in (_seen(binder, each) for each in exam)]
+    train, test = ([each.situation["vision"].codes.mean(axis=0) for each in part] for part in (lesson, exam))
+    for at, level in enumerate(("group", "kind", "product")):
+        labels, truth = ([each.label[at] for each in part] for part in (lesson, exam))
+        figures[f"Right {level}"] = np.mean(
+            [each & set(labels) == {label} for each, label in zip(said, truth, strict=True)]
+        )
+        probe = make_pipeline(StandardScaler(), LogisticRegression(max_iter=500)).fit(train, labels)
+        figures[f"Right {level}, by the probe"] = probe.score(test, truth)
+    return figures | {"Concepts, of 18": len(names)}
+
+
 def _seen(binder: Binder, example: Example) -> Belief:
     return binder.notice(only(example, "vision"))[0].belief
 
 
 def main() -> None:
     parser = arguments(__doc__, seeds=3)
-    parser.add_argument("--only", nargs="*", default=["phrases", "kinds"])
+    parser.add_argument("--only", nargs="*", default=["phrases", "kinds", "grocery"])
     given = parser.parse_args()
     splits = ("fit", "check") if given.validation else ("train", "test")
-    for case in (each for each in (phrases, kinds) if each.__name__ in given.only):
-        seeds = range(given.first_seed, given.first_seed + given.seeds)
-        runs = Parallel(given.jobs)(delayed(case)(given.data, given.out, splits, seed) for seed in seeds)
+    for case in (each for each in (phrases, kinds, grocery) if each.__name__ in given.only):
+        runs = Parallel(given.jobs)(delayed(case)(given.data, given.out, splits, seed) for seed in seeds_of(given))
         table([case.__name__, "Median (range)"], [[key, spread(each[key] for each in runs)] for key in runs[0]])
 
 

@@ -86,6 +86,9 @@ def held(robot: Robot) -> Figures:
         "By ear alone: things heard that were not said": heard.room.heard_not_said,
         "With the view: things heard that were not said": both.room.heard_not_said,
         "`heard` lies on the true word": both.room.heard_on_word,
+        "Percepts with anything in `also`": np.mean(
+            [bool(each.belief.also) for situation in exam.situations for each in robot.binder.notice(situation)]
+        ),
         "Empty views with a name": robot.misnamed("chatter"),
         "Views of up to three unknown things with a name": robot.misnamed("unknown"),
     }

@@ -1,9 +1,10 @@
 import os
+from dataclasses import replace
 
 import pytest
 
 from multimodal_perception.errors import UserError
-from multimodal_perception.models import Model, ModelFolder, file, load_model, save_model
+from multimodal_perception.models import Model, ModelFolder, load_model, save_model
 from multimodal_perception.settings import load_config, override
 
 
@@ -31,10 +32,8 @@ def test_damage_is_noticed(taught, tmp_path, damage):
         load_model(tmp_path / "model")
 
 
-def test_a_newer_format_is_refused(tmp_path, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr(file, "FORMAT_VERSION", 99)
-        save_model(Model(load_config()), tmp_path / "model")
+def test_a_newer_format_is_refused(tmp_path):
+    replace(Model(load_config()).snapshot(), format=99).write(tmp_path / "model")
     with pytest.raises(UserError, match="format 99, which is newer"):
         load_model(tmp_path / "model")
 

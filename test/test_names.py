@@ -172,13 +172,13 @@ def test_taught_concepts_are_merged_renamed_and_forgotten(binder, later, schoole
     assert given(robot) == []
 
 
-def test_a_merge_into_a_neuron_lapses_with_that_neuron(schooled, tmp_path):
+def test_a_merge_into_a_gwr_class_lapses_with_its_last_neuron(schooled, tmp_path):
     schooled("gwr").save(tmp_path / "model")
     model = load_model(tmp_path / "model")
     gone, heir, *_ = model.catalogue.concepts()
     model.teacher.name(heir, "cup")
     model.teacher.merge(gone, heir)
-    model.binder.network.remove(heir)  # As learning does when its last edge ages.
+    model.binder.forget(heir)  # Unknown to the catalogue, as when the last edges age.
     assert model.catalogue.concepts() == model.binder.concepts()
     assert model.teacher.name(gone, "cup") == gone
 

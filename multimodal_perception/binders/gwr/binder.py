@@ -141,8 +141,6 @@ class GwrBinder(Binder, Sequential):
         alone = {name: self._match({name: features}) for name, features in observation.items()}
         surprise = 1 - math.exp(-max(distance - sum(match.distance for match in alone.values()), 0) / limit)
         mask = self.space.mask(observation)
-        offset = (self.space.join(observation) - self.network.neurons[best][0]) * mask
-        excess = {name: np.square(offset[self.space.parts[name]]).sum() - alone[name].distance for name in alone}
         centre, axes = self._manifold(class_id := self.classes.of[best])
         parameters = np.linalg.lstsq((axes * mask).T, (self.space.join(observation) - centre) * mask, rcond=1e-3)[0]
         lead, novelty = (
@@ -155,9 +153,18 @@ class GwrBinder(Binder, Sequential):
             parameters=tuple(parameters.clip(-1, 1).tolist()),
             novelty=novelty,
             surprise=surprise,
-            odd_sense=max(excess, key=excess.__getitem__) if surprise > 0.5 else "",
+            odd_sense=self._odd_sense(observation, alone) if surprise > 0.5 else "",
             neuron=best,
         )
+
+    def _odd_sense(self, observation: Observation, alone: Mapping[str, Match]) -> str:
+        """The one without which the others fit one neuron most nearly as well as each fits its own."""
+
+        def mismatch(odd: str) -> float:
+            rest = {name: features for name, features in observation.items() if name != odd}
+            return self._match(rest).distance - sum(alone[name].distance for name in rest)
+
+        return min(observation, key=mismatch)
 
     def imagine(self, class_id: int, parameters: Sequence[float] = ()) -> Observation:
         point = self._point(class_id, parameters)
