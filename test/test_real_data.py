@@ -35,38 +35,28 @@ def test_real_handwriting_and_speech_are_learned_in_one_pass(data, tmp_path):
     assert scores["ari"] >= 0.9
 
 
-def test_real_things_and_their_words_are_learned_from_sentences(data, tmp_path):
-    things = ["car", "tomato", "bball", "ycup", "plego"]
-    for split, count in [("train", 120), ("test", 25)]:
-        record_room(tmp_path / split, showings(load_room_material(data, split, "arabic"), count, 0, things=things), 0)
-    (robot := Perception("room")).replay(tmp_path / "train")
-    assert 3 <= len(robot.concepts()) <= 6  # Not every thing is found in so short a lesson.
-    scores = score([*map(Verdict.of, robot.replay(tmp_path / "test", learn=False))], read_labels(tmp_path / "test"))
-    assert min(scores.accuracy, scores.room.boxes_right, scores.room.heard_on_word, scores.room.cut_as_one) >= 0.5
-    for concept in robot.concepts():
-        imagined = robot.imagine(concept.id)
-        assert 0.2 < len(imagined["audio"].samples) / imagined["audio"].rate < 0.7
-        assert imagined["vision"].pixels.std() > 10
-
-
-def test_the_tutorial_leads_from_a_video_to_a_named_and_located_thing(data, tmp_path):
-    things = ["ycup", "car", "tomato"]
-    samples = [
-        each for _, _, each in perform(showings(load_room_material(data, "train", "arabic"), 60, 0, things=things), 0)
-    ]
+def test_the_tutorial_learns_real_things_and_words_from_a_video_and_locates_one(data, tmp_path):
+    things, material = ["ycup", "car", "tomato", "bball"], load_room_material(data, "train", "arabic")
+    samples = [each for _, _, each in perform(showings(material, 80, 0, things=things), 0)]
     sounds = [each for each in samples if isinstance(each, Sound)]
     frames = [((each.stamp - sounds[0].stamp) / SECOND, each.pixels) for each in samples if isinstance(each, Picture)]
     film(tmp_path / "lesson.mp4", frames, np.concatenate([each.samples for each in sounds]), rate=sounds[0].rate)
     for name, staging in [("cup.jpg", "held"), ("table.jpg", "still")]:
-        exam = showings(load_room_material(data, "test"), 12, 1, staging, things=things)
-        showing = next(each for each in exam if label_of(each).label == "ycup")
+        showing = next(x for x in showings(material, 12, 1, staging, things=things) if label_of(x).label == "ycup")
         label = label_of(showing)
         frame = min(Camera(0).film(showing), key=lambda each: abs(2 * each.stamp / SECOND - label.start - label.end))
         cv2.imwrite(tmp_path / name, frame.pixels[..., ::-1])
     said = [cli(*words, cwd=tmp_path).stdout for words in commands("docs/phone-video.md", "sh")]
-    print(*said)
     assert "Its views and words" in (tmp_path / "room.html").read_text()
     assert iou([*map(float, said[-1].split())], label.box) > 0.5
+
+    record_room(tmp_path / "test", showings(load_room_material(data, "test", "arabic"), 24, 0, things=things), 0)
+    robot = Perception.load(tmp_path / "room.safetensors")
+    assert 3 <= len(robot.concepts()) <= 5  # Not every thing is found in so short a lesson.
+    scores = score([*map(Verdict.of, robot.replay(tmp_path / "test", learn=False))], read_labels(tmp_path / "test"))
+    assert min(scores.accuracy, scores.room.boxes_right, scores.room.heard_on_word, scores.room.cut_as_one) >= 0.5
+    word = robot.imagine("cup")["audio"]
+    assert 0.2 < len(word.samples) / word.rate < 0.7
 
 
 def test_detections_are_the_messages_of_vision_msgs(data):

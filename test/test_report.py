@@ -194,9 +194,9 @@ def test_scores_say_what_they_are_and_their_columns_follow_merges(page, folder):
 
 def test_imagining_is_shown_on_new_episodes_where_there_are_any(page, folder):
     page.open(folder / "new.html")
-    page.point_at(".trial summary")
-    assert "an episode of lesson_20_1, which it has not learned from" in page.one(".trial p").text
-    assert page.texts(".card:first-child .given figcaption") == ["given joints", "given vision", "given audio"]
+    page.point_at(".card:nth-child(4) .trial summary")
+    assert "an episode of lesson_20_1, which it has not learned from" in page.one(".card:nth-child(4) .trial p").text
+    assert page.texts(".card:nth-child(4) .given figcaption") == ["given joints", "given vision", "given audio"]
     page.open(folder / "earlier.html")
     assert "which it has learned from" in page.texts(".trial p")[0]
 

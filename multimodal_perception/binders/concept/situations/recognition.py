@@ -44,7 +44,7 @@ class Scene:
         broad: Sequence[int],
         wanted: Collection[int] = (),
     ) -> None:
-        self._situation, self._shelves, self._broad = situation, shelves, broad
+        self._situation, self._shelves, self._broad, self._wanted = situation, shelves, broad, wanted
         always = {*broad, *wanted}
         self._scores = {name: _scores(each, shelves[name], detectors[name], always) for name, each in situation.items()}
         self._sights = [name for name in situation if shelves[name].has_things]
@@ -85,7 +85,8 @@ class Scene:
             if len(agreed) > 1 and (joint := np.prod(sorted(own.values())[-2:]) ** 0.5) > tuning.TOGETHER:
                 claims.append((2 * joint, label, agreed))
             for name, score in own.items():
-                if score > (tuning.SEEN if name in self._sights or self._shelves[name].is_whole else tuning.HEARD):
+                alone = tuning.SEEN if name in self._sights or self._shelves[name].is_whole else tuning.HEARD
+                if score > (tuning.TOGETHER if label in self._wanted else alone):
                     claims.append((score, label, {name: best[name]}))
         ranks = {label: 1 + rank for rank, label in enumerate(self._broad)}
         return [each[1:] for each in sorted(claims, key=lambda each: (ranks.get(each[1], 0), -each[0]))]
