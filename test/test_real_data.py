@@ -42,7 +42,8 @@ def test_the_tutorial_learns_real_things_and_words_from_a_video_and_locates_one(
     frames = [((each.stamp - sounds[0].stamp) / SECOND, each.pixels) for each in samples if isinstance(each, Picture)]
     film(tmp_path / "lesson.mp4", frames, np.concatenate([each.samples for each in sounds]), rate=sounds[0].rate)
     for name, staging in [("cup.jpg", "held"), ("table.jpg", "still")]:
-        showing = next(x for x in showings(material, 12, 1, staging, things=things) if label_of(x).label == "ycup")
+        shown = (x for x in showings(material, 40, 1, staging, things=things) if label_of(x).label == "ycup")
+        showing = next(x for x in shown if staging == "still" or not label_of(x).others)
         label = label_of(showing)
         frame = min(Camera(0).film(showing), key=lambda each: abs(2 * each.stamp / SECOND - label.start - label.end))
         cv2.imwrite(tmp_path / name, frame.pixels[..., ::-1])
