@@ -41,15 +41,18 @@ def test_the_tutorial_learns_real_things_and_words_from_a_video_and_locates_one(
     sounds = [each for each in samples if isinstance(each, Sound)]
     frames = [((each.stamp - sounds[0].stamp) / SECOND, each.pixels) for each in samples if isinstance(each, Picture)]
     film(tmp_path / "lesson.mp4", frames, np.concatenate([each.samples for each in sounds]), rate=sounds[0].rate)
-    for name, staging in [("cup.jpg", "held"), ("table.jpg", "still")]:
-        shown = (x for x in showings(material, 40, 1, staging, things=things) if label_of(x).label == "ycup")
-        showing = next(x for x in shown if staging == "still" or not label_of(x).others)
-        label = label_of(showing)
-        frame = min(Camera(0).film(showing), key=lambda each: abs(2 * each.stamp / SECOND - label.start - label.end))
-        cv2.imwrite(tmp_path / name, frame.pixels[..., ::-1])
-    said = [cli(*words, cwd=tmp_path).stdout for words in commands("docs/phone-video.md", "sh")]
+    showing = next(x for x in showings(material, 40, 1, "still", things=things) if label_of(x).label == "ycup")
+    label = label_of(showing)
+    frame = min(Camera(0).film(showing), key=lambda each: abs(2 * each.stamp / SECOND - label.start - label.end))
+    cv2.imwrite(tmp_path / "table.jpg", frame.pixels[..., ::-1])
+    for words in commands("docs/phone-video.md", "sh"):
+        if words[0] == "name":  # As the reader does, find the card of the yellow cup.
+            robot = Perception.load(tmp_path / "room.safetensors")
+            middles = {each.id: robot.imagine(each.id)["vision"].pixels[24:40, 24:40] for each in robot.concepts()}
+            words[2] = max(middles, key=lambda at: middles[at].mean(axis=(0, 1)) @ [0, 1, -1])
+        said = cli(*words, cwd=tmp_path).stdout
     assert "Its views and words" in (tmp_path / "room.html").read_text()
-    assert iou([*map(float, said[-1].split())], label.box) > 0.5
+    assert iou([*map(float, said.split())], label.box) > 0.5
 
     record_room(tmp_path / "test", showings(load_room_material(data, "test", "arabic"), 24, 0, things=things), 0)
     robot = Perception.load(tmp_path / "room.safetensors")
