@@ -16,7 +16,7 @@ from multimodal_perception.signals.parts import Parts, Situation, foremost, over
 from multimodal_perception.states import State, nested, under
 
 _ONE_WORD = 1.0  # Seconds. A sound that is no longer is taken for a name by itself.
-_PLAIN = 0.9  # The confidence at which a taught thing names the concept that it is taken for.
+_PLAIN = 0.75  # The confidence at which a taught thing names the concept that it is taken for.
 _MOSTLY = 0.75
 _FAMILIAR = 0.05  # Times its score, this adds to a thing's salience.
 

@@ -79,7 +79,7 @@ class Scene:
         claims: list[tuple[float, int, dict[str, int]]] = []
         for label in sorted({label for each in self._scores.values() for label in each}):
             best = {name: self._best(name, label) for name, each in self._scores.items() if label in each}
-            own = {name: float(self._scores[name][label][at]) for name, at in best.items()}
+            own = {name: self._score(name, label, at) for name, at in best.items()}
             floors = {name: tuning.GLIMPSED if name in self._sights else tuning.OVERHEARD for name in best}
             agreed = {name: at for name, at in best.items() if own[name] > floors[name]}
             if len(agreed) > 1 and (joint := np.prod(sorted(own.values())[-2:]) ** 0.5) > tuning.TOGETHER:
@@ -98,6 +98,11 @@ class Scene:
         fits = np.prod(np.clip([scores[label], *said], 1e-3, None), axis=0) ** (1 / (1 + len(said)))
         return int(self._shelves[name].choose(fits if said else scores[label], self._situation[name].salience))
 
+    def _score(self, name: str, label: int, part: int) -> float:
+        """A thing's box is the whole of it, but any region in that place may be what shows which thing it is."""
+        scores, places = self._scores[name][label], self._situation[name].places
+        return float(scores[overlap(places, places[part]) > SAME_PLACE].max() if name in self._sights else scores[part])
+
     def _word_score(self, label: int) -> float:
         heard = (each[label].max() for name, each in self._scores.items() if name not in self._sights and label in each)
         return float(max(heard, default=0))
@@ -110,7 +115,7 @@ class Scene:
         scores = self._scores[name]
         rivals = (at for at in scores if at != label and not (name in self._sights and {at, label} & {*self._broad}))
         return Detection(
-            part, float(scores[label][part]), float(max((scores[at][there].max() for at in rivals), default=0))
+            part, self._score(name, label, part), float(max((scores[at][there].max() for at in rivals), default=0))
         )
 
 

@@ -41,4 +41,5 @@ ALSO = 0.45  # What a broad concept needs of a thing that has been found.
 QUALIFIES = 0.55  # What a word needs to choose between things.
 SOMETHING = 0.3  # The salience of a thing that is worth a box even if it is unknown.
 FAR_MORE = 0.17  # An unknown thing comes first if it is this much more salient than every known one.
-SLOPE, DOUBT = 8.0, 0.5  # Each sense adds slope * (its score - the next best) - doubt to the log odds.
+# Each sense adds slope * (its score - the next best) - doubt to the log odds. They are from a logistic regression.
+SLOPE, DOUBT = 3.5, 0.1
