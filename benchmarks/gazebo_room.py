@@ -16,7 +16,7 @@ from multimodal_perception.recordings.labels import LABELS_FILE, read_labels, wr
 from multimodal_perception.settings import load_config
 from multimodal_perception.simulation.room import load_room_material
 
-LEARN, TEST = 160, 48
+LEARN, TEST = 320, 48
 
 
 def recorded(data: Path, out: Path, split: str, count: int, seed: int) -> Path:

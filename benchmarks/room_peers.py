@@ -7,7 +7,6 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import torch
 import transformers
 from sklearn.cluster import KMeans
 from sklearn.kernel_ridge import KernelRidge
@@ -77,8 +76,7 @@ def _transcribed(filmed: dict[str, list], things: dict[str, list], speech: str) 
 
     def words(samples: Array) -> set[str]:
         mels = processor(samples, sampling_rate=RATE, return_tensors="pt").input_features
-        with torch.autocast("cpu"):
-            tokens = whisper.generate(mels, language={"grid": "en", "arabic": "ar"}[speech], max_new_tokens=24)
+        tokens = whisper.generate(mels, language={"grid": "en", "arabic": "ar"}[speech], max_new_tokens=24)
         return set(re.findall(r"[^\W\d]+|\d", processor.decode(tokens[0], skip_special_tokens=True).lower()))
 
     said = {key: [words(samples) for _, _, samples in filmed[key]] for key in ("lesson", "still")}
