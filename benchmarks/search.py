@@ -77,6 +77,7 @@ def main() -> None:
     growing = GwrSettings(insertion=1, habituated=2, max_neurons=max(_SIZES), expectation=False)
     modalities = {name: Modality(codec.size) for name, codec in model.codecs.items()}
     grown, stream = GwrBinder(modalities, growing, 0), latents(given.data, model, "train")
+    grown.classes.regroup = lambda seed: []  # Only the neurons are wanted.
     for size in _SIZES:
         while len(grown.network.neurons) < size:
             grown.learn(next(stream))

@@ -1,7 +1,7 @@
 """Groups the neurons into classes, with no labels: the communities of the network's own graph (Louvain's method)."""
 
 from collections import Counter
-from itertools import repeat
+from itertools import repeat, takewhile
 
 import networkx
 import numpy as np
@@ -37,12 +37,12 @@ class Classes:
     def follow(self) -> list[Change]:
         """Catch up with the network. A new neuron joins the class of the winner that it grew from."""
         edges, changes = self._network.edges, []
-        if self.of.keys() == edges.keys():
-            return []
-        for neuron in sorted(edges.keys() - self.of.keys()):
+        for neuron in sorted(takewhile(lambda each: each not in self.of, reversed(edges))):  # The newest are last.
             label = self.of.get(next(iter(edges[neuron]), UNKNOWN)) if len(self.of) > 1 else None
             self.of[neuron] = self._new_id() if label is None else label
             changes += [Change("born", self.of[neuron])] * (label is None)
+        if len(self.of) == len(edges):
+            return changes
         gone = {self.of.pop(neuron) for neuron in self.of.keys() - edges.keys()}
         return changes + [Change("retired", label) for label in sorted(gone - set(self.of.values()))]
 
