@@ -59,8 +59,10 @@ def test_the_tutorial_learns_real_things_and_words_from_a_video_and_locates_one(
     assert 3 <= len(robot.concepts()) <= 5  # Not every thing is found in so short a lesson.
     scores = score([*map(Verdict.of, robot.replay(tmp_path / "test", learn=False))], read_labels(tmp_path / "test"))
     assert min(scores.accuracy, scores.room.boxes_right, scores.room.heard_on_word, scores.room.cut_as_one) >= 0.5
-    word = robot.imagine("cup")["audio"]
-    assert 0.2 < len(word.samples) / word.rate < 0.7
+    for concept in robot.concepts():
+        imagined = robot.imagine(concept.id)
+        assert 0.2 < len(imagined["audio"].samples) / imagined["audio"].rate < 0.7
+        assert imagined["vision"].pixels.std() > 10
 
 
 def test_detections_are_the_messages_of_vision_msgs(data):

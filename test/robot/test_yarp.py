@@ -301,8 +301,7 @@ def test_full_rates_and_restarts(robot, lab):
         port = load_config().senses[name].port
         received, lost = (after[f"{port} {key}"] - before[f"{port} {key}"] for key in ("received", "lost"))
         print(f"{name}: {has[name] - had[name]} on ROS of {received + lost} sent in {ended - began:.1f} s")
-        # YARP drops a few frames when the other tests hold both cores.
-        assert has[name] - had[name] >= 0.9 * (received + lost) > 0.7 * rate * (ended - began)
+        assert has[name] - had[name] >= 0.99 * (received + lost) - 2 > 0.8 * rate * (ended - began)
 
     def flows_again(name):
         port = load_config().senses[name].port
