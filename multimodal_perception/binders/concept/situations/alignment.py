@@ -37,7 +37,7 @@ def align(
     is_new: bool = False,
 ) -> Alignment:
     """From a first guess at the concept's parts. With no rounds, only its detectors are fitted again."""
-    parts, is_bound = dict(parts), pool.bound(but=[label, *allies.labels])
+    parts = dict(parts)
     searches = {
         name: Search(
             shelf, [label, *(allies.labels if shelf.has_things else ())], past[name], parts[name], allies.is_broad
@@ -46,7 +46,9 @@ def align(
         if (parts[name] >= 0).any() or len(past[name].own)
     }
     live = {name: search for name, search in searches.items() if len(pool.shelves[name].codes)}
-    strengths, found = np.zeros(len(pool)), 0.0
+    # Concepts compete in what they are about, so a thing's name says nothing against a word for a gesture.
+    about = [name for name in live if not pool.shelves[name].has_words]
+    strengths, found, is_bound = np.zeros(len(pool)), 0.0, pool.bound([label, *allies.labels], about)
     for step in range(1 + rounds * (len(live) > 1)):
         for search in live.values():
             search.scan()
@@ -59,7 +61,10 @@ def align(
             if is_lost or (is_new and found < tuning.BIRTH * step / (rounds + 1)):
                 return Alignment(parts, 0 * strengths, 0.0, {})
         for name, search in live.items():
-            search.refit(parts[name], is_bound, is_new)
+            # A sentence that has named another thing seldom names this one too. And a word that is said while no
+            # other sense shows anything must not make a new concept.
+            is_alone = np.all([each.support < tuning.ALIKE for each in live.values() if each is not search], axis=0)
+            search.refit(parts[name], is_bound | (is_new & is_alone))
     return Alignment(parts, strengths, found, {name: search.examples for name, search in searches.items()})
 
 
@@ -80,4 +85,5 @@ def _members(searches: Sequence[Search]) -> tuple[Array, Array, float]:
     results = [evidence(support[main[0], each], support[main[1], each], strengths[each] > 0) for each in tests]
     (found, is_kept), is_tested = max(zip(results, tests, strict=True), key=lambda each: each[0][0])
     strengths[is_tested] *= is_kept
+    strengths[is_met & ~is_tested] = 0  # The word is said in place of those names, and must not drift towards them.
     return strengths, fits & (strengths > 0), found

@@ -9,7 +9,7 @@ from multimodal_perception.binders.concept.situations.alignment import Alignment
 from multimodal_perception.binders.concept.situations.breadth import spread_over
 from multimodal_perception.binders.concept.situations.detector import Detector
 from multimodal_perception.binders.concept.situations.pool import Pool
-from multimodal_perception.binders.concept.situations.significance import auroc
+from multimodal_perception.binders.concept.situations.significance import apartness, auroc
 from multimodal_perception.binders.contract import UNKNOWN
 from multimodal_perception.signals.samples import Array
 
@@ -23,7 +23,20 @@ def is_redundant(pool: Pool, label: int, found: Alignment) -> bool:
         if shelf.has_things:
             is_other = shelf.claims.of(rare) & ~shelf.meets(found.parts[name])
             is_elsewhere[shelf.claimants[is_other & (found.parts[name][shelf.claimants] >= 0)]] = True
-    return bool(is_elsewhere[found.members].mean() > 0.5)
+    return bool(is_elsewhere[found.members].mean() > 0.5) or _is_their_names(pool, label, found)
+
+
+def _is_their_names(pool: Pool, label: int, found: Alignment) -> bool:
+    """A kind or a quality sounds the same whatever it is said of. Pieces of several things' own names do not."""
+    for name, shelf in pool.shelves.items():
+        said = found.parts[name] >= 0
+        for other in spread_over(pool, label, found.parts) if said.any() and shelf.has_words else ():
+            is_theirs = shelf.claimed(other)[said] >= 0
+            if tuning.FEWEST <= (count := int(is_theirs.sum())) <= len(is_theirs) - tuning.FEWEST:
+                points = shelf.points[found.parts[name][said]]
+                if apartness(points[np.argsort(~is_theirs, kind="stable")], count) > 2 * tuning.MIXED:
+                    return True
+    return False
 
 
 def twin_of(pool: Pool, label: int, found: Alignment, detectors: Mapping[str, Mapping[int, Detector]]) -> int:
@@ -37,6 +50,9 @@ def twin_of(pool: Pool, label: int, found: Alignment, detectors: Mapping[str, Ma
         apart, senses = {}, {name for name, each in detectors.items() if other in each}
         if len(senses & own.keys()) < min(2, len(senses), len(own)):
             continue  # A word for a gesture is not a word for a thing.
+        theirs_too = np.any([each >= 0 for each in pool.claimed(other).values()], axis=0)
+        if (theirs_too & found.members).sum() > tuning.COINCIDENT * (theirs_too | found.members).sum():
+            return other
         spreads = spread_over(pool, label, found.parts), spread_over(pool, other, pool.claimed(other))
         if bool(spreads[0]) != bool(spreads[1]):
             continue  # Nor is a kind or a quality one of its own things.
@@ -52,8 +68,9 @@ def twin_of(pool: Pool, label: int, found: Alignment, detectors: Mapping[str, Ma
             both = Detector(np.concatenate([theirs.points[: theirs.positives], points]), theirs.positives)
             apart[name] = auroc(both.held_out, theirs.positives)
             is_alike = apart[name] < tuning.SYNONYMS and min(theirs.positives, len(points)) >= 3 * tuning.FEWEST
-            if shelf.has_things and is_alike and not any(spreads):
-                return other  # Two words for one thing.
+            is_said_with = (shelf.claimed(other)[found.members] >= 0).sum() >= tuning.SHARED
+            if not shelf.has_words and is_alike and not (is_said_with or any(spreads)):
+                return other  # Two words for one thing or gesture, each said in place of the other.
         if min(apart.values()) < tuning.SAME and max(apart.values()) < tuning.SIMILAR:
             return other
     return UNKNOWN

@@ -56,9 +56,7 @@ class Pool:
             return []
         moved = {name: shelf for name, shelf in self.shelves.items() if len(shelf.codes) > 1}
         for shelf in moved.values():
-            shelf.move_to(
-                Space.fitted(shelf.codes, *(tuning.THINGS if shelf.has_things or shelf.is_whole else tuning.WORDS))
-            )
+            shelf.move_to(Space.fitted(shelf.codes, *(tuning.WORDS if shelf.has_words else tuning.THINGS)))
         return list(moved)
 
     def find(self, observation: Observation) -> int | None:
@@ -136,10 +134,10 @@ class Pool:
                 )
         return found
 
-    def bound(self, but: Collection[int] = ()) -> Array:
-        """Whether a concept has a part in each situation."""
+    def bound(self, but: Collection[int] = (), senses: Collection[str] = ()) -> Array:
+        """Whether a concept has a part in each situation: in any sense, or in one of these."""
         result = np.zeros(len(self), bool)
-        for shelf in self.shelves.values():
+        for shelf in (self.shelves[name] for name in senses or self.shelves):
             result[shelf.claimants[~shelf.claims.of(but)]] = True
         return result
 

@@ -85,7 +85,7 @@ class Scene:
             if len(agreed) > 1 and (joint := np.prod(sorted(own.values())[-2:]) ** 0.5) > tuning.TOGETHER:
                 claims.append((2 * joint, label, agreed))
             for name, score in own.items():
-                alone = tuning.SEEN if name in self._sights or self._shelves[name].is_whole else tuning.HEARD
+                alone = tuning.HEARD if self._shelves[name].has_words else tuning.SEEN
                 if score > (tuning.TOGETHER if label in self._wanted else alone):
                     claims.append((score, label, {name: best[name]}))
         ranks = {label: 1 + rank for rank, label in enumerate(self._broad)}
@@ -94,7 +94,9 @@ class Scene:
     def _best(self, name: str, label: int) -> int:
         """Of two cups, "red cup" picks the red one: the geometric mean of all that was said of it."""
         scores, is_qualified = self._scores[name], name in self._sights and label in self._said
-        said = [scores[at] for at in self._broad if is_qualified and at != label and at in self._said & scores.keys()]
+        others = sorted(self._said & scores.keys() - {label}, key=self._word_score) if is_qualified else []
+        names = [at for at in others if at not in self._broad and label in self._broad]
+        said = [scores[at] for at in others if at in self._broad or at in names[-1:]]
         fits = np.prod(np.clip([scores[label], *said], 1e-3, None), axis=0) ** (1 / (1 + len(said)))
         return int(self._shelves[name].choose(fits if said else scores[label], self._situation[name].salience))
 

@@ -62,16 +62,16 @@ class Search:
     def points(self, situations: Array) -> Array:
         return self._shelf.points[self.best[situations]]
 
-    def refit(self, parts: Array, is_bound: Array, is_new: bool) -> None:
+    def refit(self, parts: Array, is_against: Array) -> None:
         """Against the best-scoring parts that are surely not the concept's.
 
-        A thing may lie in view unnamed, and a word be said of what is absent. But a sentence that has named another
-        thing seldom names this one too, and a word that is said anyhow must not make a new concept.
+        A thing may lie in view unnamed, and a word be said of what is absent. So a clear word is a negative only
+        where the situation `is_against` it.
         """
         if self._shelf.has_things:
             is_sure = self._unweighed < tuning.ALIKE
         else:
-            is_sure = (self._unweighed < tuning.CLEAR) | is_bound | is_new
+            is_sure = (self._unweighed < tuning.CLEAR) | is_against
         situations = np.flatnonzero((is_sure | (self.contest > 0)) & (parts < 0) & (self.best >= 0))
         hardest = situations[np.argsort(-self._unweighed[situations], kind="stable")[: tuning.HARD]]
         self._easy = self._easy[self._detector.support(self._shelf.points[self._easy], self._easy_at) < tuning.ALIKE]

@@ -13,8 +13,6 @@ from multimodal_perception.binders.contract import UNKNOWN
 from multimodal_perception.signals.parts import overlap
 from multimodal_perception.signals.samples import Array
 
-_FELLOWS, _WIDE = 3, 24
-
 
 def seeds(pool: Pool) -> list[dict[str, Array]]:
     """The best first. Each is as `Pool.claimed` gives it."""
@@ -27,16 +25,18 @@ def seeds(pool: Pool) -> list[dict[str, Array]]:
         shelf = pool.shelves[names[0]]
         # (parts of one, parts of the other): how much they stand out in the same situations.
         agreement = _standardised(one**2) @ _standardised(other**2).T * shelf.attention[shelf.starts[-1] :, None] ** 2
-        for _ in range(1 if any(pool.shelves[name].is_whole for name in names) else tuning.SEEDS):
+        for _ in range(tuning.SEEDS if all(pool.shelves[name].places.shape[1] for name in names) else 1):
             if agreement.max() <= 0:
                 break
             chosen = np.unravel_index(agreement.argmax(), agreement.shape)
             cosines = {name: likes[name][1][part] for name, part in zip(names, chosen, strict=True)}
             both, word = one[chosen[0]] * other[chosen[1]], other[chosen[1]]
-            guess = _guess(pool, cosines, [at for at in np.argsort(-both)[:_FELLOWS] if both[at] > 0])
-            if spread_over(pool, UNKNOWN, guess, fewest=1):
+            guess = _guess(pool, cosines, [at for at in np.argsort(-both)[: tuning.FELLOWS] if both[at] > 0])
+            if (shelf.has_things and shelf.settled().any()) or spread_over(pool, UNKNOWN, guess, fewest=1):
                 # A new word for a known thing may be said of others too, so the word alone picks the situations.
-                guess = _guess(pool, cosines, [at for at in np.argsort(-word)[:_WIDE] if word[at] > word.max() / 2])
+                guess = _guess(
+                    pool, cosines, [at for at in np.argsort(-word)[: tuning.WIDE] if word[at] > word.max() / 2]
+                )
             guesses.append((agreement.max(), guess))
             places = shelf.places[shelf.starts[-1] :]
             agreement[overlap(places, places[chosen[0]]) > SAME_PLACE] = 0

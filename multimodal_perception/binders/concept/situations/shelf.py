@@ -20,7 +20,7 @@ class Shelf:
     """One sense's parts, situation after situation."""
 
     def __init__(self, size: int, axes: int) -> None:
-        self.space, self.has_things, self.is_whole = Space.plain(size), axes == 2, axes == 0
+        self.space, self.has_things, self.has_words = Space.plain(size), axes == 2, axes == 1
         self.codes, self.points = np.empty((0, size), np.float16), np.empty((0, size), np.float32)
         self.salience, self.places = np.empty(0, np.float32), np.empty((0, 2 * axes), np.float32)
         self.claims = Claims()

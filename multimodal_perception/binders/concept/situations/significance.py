@@ -1,11 +1,11 @@
 """Whether two senses single out the same situations more often than chance would."""
 
 from collections.abc import Sequence
-from itertools import permutations
 
 import numpy as np
 from scipy.special import gammaln
 
+from multimodal_perception.binders.concept.regression import hsic, squared_distances
 from multimodal_perception.binders.concept.situations import tuning
 from multimodal_perception.signals.samples import Array
 
@@ -42,18 +42,19 @@ def auroc(scores: Array, positives: int) -> float:
 def strays(points: Sequence[Array]) -> Array:
     """If the members are two things with two words: which of them are of the rarer thing.
 
-    `points` holds two senses' (members, dimensions). Each is cut along its main axis, and the other must bear that out.
+    `points` holds two senses' (members, dimensions). Within one concept they are independent. If they are not, the
+    members are cut along the axis on which the two agree most (partial least squares).
     """
-    count, best, result = len(points[0]), tuning.MIXED, np.zeros(len(points[0]), bool)
-    for one, other in permutations(points) if count >= 2 * _FEWEST else ():
-        centred = one - one.mean(axis=0)
-        along = np.linalg.eigh(centred @ centred.T)[1][:, -1]
-        order, sizes = np.argsort(along), np.arange(1, count)
-        spread = np.cumsum(along[order])[:-1] ** 2 / (sizes * (count - sizes))  # Between the two sides (Otsu).
-        size = _FEWEST + int(spread[_FEWEST - 1 : count - _FEWEST].argmax())
-        if (deviations := apartness(other[order], size)) > best:
-            best, result = deviations, np.isin(np.arange(count), min(order[:size], order[size:], key=len))
-    return result
+    count = len(points[0])
+    if count <= 2 * _FEWEST or hsic(*map(squared_distances, points))[1] < tuning.MIXED:
+        return np.zeros(count, bool)
+    grams = (centred @ centred.T for centred in (each - each.mean(axis=0) for each in points))
+    one, other = (each - np.diag(each.diagonal()) for each in grams)  # A member's likeness to itself shows nothing.
+    along = np.linalg.eigh(one @ other + other @ one)[1][:, -1]
+    order, sizes = np.argsort(along), np.arange(1, count)
+    spread = np.cumsum(along[order] - along.mean())[:-1] ** 2 / (sizes * (count - sizes))  # Between the sides (Otsu).
+    size = _FEWEST + int(spread[_FEWEST - 1 : count - _FEWEST].argmax())
+    return np.isin(np.arange(count), min(order[:size], order[size:], key=len))
 
 
 def apartness(points: Array, first: int) -> float:

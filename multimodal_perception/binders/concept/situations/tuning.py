@@ -16,17 +16,19 @@ ALIKE, CLEAR = 0.4, 0.6  # A thing, or a word, with more support is no negative 
 # Alignment (alignment.py, significance.py). Support is about 1 for a concept's own parts, and 0 for unrelated ones.
 STAY, JOIN = 0.2, 0.45  # A member needs the first from each of two senses, and the second as their geometric mean.
 NEARLY = 0.85  # A concept takes in more members as long as it keeps this share of its evidence.
-MIXED = 4.0  # The standard deviations by which both senses must show that a concept is two.
+MIXED = 4.0  # The standard deviations of dependence between two senses (HSIC) at which a concept is two.
 
 # Births and deaths (learner.py, kinship.py).
 EXPLAINED = 0.8  # A part that is bound more weakly may be of something new.
 COMMON = 0.15  # A concept in more of the situations than this may be a hand, which explains none of them.
 SEEDS, ROUNDS = 3, 6
+FELLOWS, WIDE = 3, 24  # The most earlier situations in a seed: of a new thing, and of a further word for a known one.
 FEWEST = 5
 BIRTH, DEATH = 14.0, 8.0  # -ln of the probability that two senses agree so well by chance.
 # Two concepts are one if some sense tells them apart worse than the first (as an AUROC), and all than the second.
 SAME, SIMILAR = 0.7, 0.9
 SYNONYMS = 0.6  # Or if sight alone tells them apart worse than this.
+COINCIDENT = 0.5  # Or if they share more than this of all their situations.
 FURTHER = 4  # One explained situation in this many is searched for a further word.
 
 # Broad concepts (breadth.py).
