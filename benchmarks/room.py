@@ -23,10 +23,18 @@ from multimodal_perception.settings import load_config
 SPEECH, BOTH = ("grid", "arabic"), ("vision", "audio")
 EXAMS = {"held": (144, 110), "still": (90, 111), "unknown": (100, 112), "chatter": (150, 113)}  # Counts and seeds.
 TOYS = ("bball", "lemon", "ocup", "orange", "pear", "plego", "wball", "yball", "ycup", "ylego")
+_ROUNDED = (
+    "By sight alone: ARI",
+    "By sight alone: boxes with IoU over 0.5",
+    "With the sentence: ARI",
+    "A sentence leads to its thing, among three",
+)
 Figures = dict[str, float]
 
 
 class Robot:
+    is_rounded = True  # Whether the exams of known things go through the 8-bit encoder, as the product's do.
+
     def __init__(self, data: Path, out: Path, validation: bool, speech: str, staging: str, seed: int) -> None:
         threadpool_limits(1)
         self._where, self._speech, self._split = (data, out), speech, "check" if validation else "test"
@@ -36,8 +44,9 @@ class Robot:
             self.binder.study(situation)
 
     def exam(self, staging: str) -> Lesson:
-        speech = self._speech if staging in ("held", "still") else "grid"  # The others are only looked at.
-        return encoded(*self._where, Plan(self._split, speech, staging, *EXAMS[staging]))
+        if staging not in ("held", "still"):  # These are only looked at.
+            return encoded(*self._where, Plan(self._split, "grid", staging, *EXAMS[staging]))
+        return encoded(*self._where, Plan(self._split, self._speech, staging, *EXAMS[staging]), self.is_rounded)
 
     def verdicts(self, lesson: Lesson, senses: Container[str]) -> list[Verdict]:
         """As `replay --frozen --only` gives them."""
@@ -98,6 +107,13 @@ def still(robot: Robot) -> Figures:
     return {"Concepts": len(robot.binder.concepts()), "A sentence leads to its thing, among three": robot.leads()}
 
 
+def rounding(robot: Robot) -> Figures:
+    """What the encoder's 8-bit weights cost: each score, less that of the same exam through the unrounded encoder."""
+    ours = held(robot)
+    robot.is_rounded = False
+    return {key: ours[key] - value for key, value in held(robot).items() if key in _ROUNDED}
+
+
 def chatter(robot: Robot) -> Figures:
     """An hour of talk over empty views, half of it with names. Its sentences and views come again in new pairings."""
     talk, random = [each for each in robot.exam("chatter").situations if len(each) > 1], np.random.default_rng(0)
@@ -143,17 +159,17 @@ def run(case: str, data: Path, out: Path, validation: bool, speech: str, seed: i
         }
         return peer_figures(data, out, lesson, exams)
     robot = Robot(data, out, validation, speech, "still" if case == "still" else "held", seed)
-    return {"held": held, "still": still, "chatter": chatter}[case](robot)
+    return {"held": held, "still": still, "rounding": rounding, "chatter": chatter}[case](robot)
 
 
 def main() -> None:
     parser = arguments(__doc__, seeds=3)
-    parser.add_argument("--only", nargs="*", default=["held", "still", "chatter", "teaching", "peers"])
+    parser.add_argument("--only", nargs="*", default=["held", "still", "rounding", "chatter", "teaching", "peers"])
     parser.add_argument("--speech", nargs="*", default=SPEECH)
     given = parser.parse_args()
     seeds = seeds_of(given)
     for case in given.only:
-        for speech in given.speech[: 1 if case in ("teaching", "chatter") else None]:
+        for speech in given.speech[: 1 if case in ("teaching", "rounding", "chatter") else None]:
             runs = Parallel(given.jobs)(
                 delayed(run)(case, given.data, given.out, given.validation, speech, seed) for seed in seeds
             )

@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
+from multimodal_perception.encoders.runtime import Network
 from multimodal_perception.files import replacing
 from multimodal_perception.models import Model
 from multimodal_perception.pipeline import cut_episodes
@@ -34,9 +35,11 @@ class Lesson(NamedTuple):
     labels: list[RoomLabel]
 
 
-def encoded(data: Path, out: Path, plan: Plan) -> Lesson:
-    if not (kept := out / f"room_{'_'.join(map(str, plan))}.pickle").exists():
+def encoded(data: Path, out: Path, plan: Plan, is_rounded: bool = True) -> Lesson:
+    if not (kept := out / f"room_{'_'.join(map(str, plan))}{'' if is_rounded else '_unrounded'}.pickle").exists():
         model, times, situations = Model(load_config("room")), [], []
+        if not is_rounded:
+            model.codecs["vision"]._network = Network("Patches", model.config.senses["vision"].encoder)
         with tempfile.TemporaryDirectory() as scratch:
             record_room(path := Path(scratch, "bag"), plan.showings(data), plan.seed)
             for episode in cut_episodes(Bag(path), model.config):
