@@ -8,7 +8,13 @@ from multimodal_perception.binders.concept.concepts import Concepts
 from multimodal_perception.binders.concept.memory import FREE, TAUGHT, Memory
 from multimodal_perception.binders.concept.situations import tuning
 from multimodal_perception.binders.concept.situations.alignment import Alignment, align
-from multimodal_perception.binders.concept.situations.breadth import Allies, allies_of, qualities, spread_over
+from multimodal_perception.binders.concept.situations.breadth import (
+    Allies,
+    allies_of,
+    is_further_word,
+    qualities,
+    spread_over,
+)
 from multimodal_perception.binders.concept.situations.detector import Detector
 from multimodal_perception.binders.concept.situations.kinship import is_redundant, twin_of
 from multimodal_perception.binders.concept.situations.pool import Pool
@@ -99,7 +105,9 @@ class Learner:
             allies = allies_of(self.pool, _CANDIDATE, guess)
             found = align(self.pool, _CANDIDATE, allies, guess, self._past(_CANDIDATE, allies), tuning.ROUNDS, True)
             # It needs the latest situation, which is the only one whose picture and sound are still to be had.
-            is_sound = found.evidence > tuning.BIRTH and found.members.sum() >= tuning.FEWEST and found.members[-1]
+            is_sound = (
+                found.evidence > self._needed(found) and found.members.sum() >= tuning.FEWEST and found.members[-1]
+            )
             if is_sound and not is_redundant(self.pool, _CANDIDATE, found):
                 twin = twin_of(self.pool, _CANDIDATE, found, self.detectors)
                 if twin == UNKNOWN and len(self._labels()) >= self._settings.max_concepts:
@@ -112,6 +120,12 @@ class Learner:
                     self._refresh(other)
                 return changes
         return []
+
+    def _needed(self, found: Alignment) -> float:
+        """People repeat their phrases, so some other word often goes with a few things for a while."""
+        shelves = ((shelf, found.parts[name]) for name, shelf in self.pool.shelves.items() if shelf.has_things)
+        is_further = any(is_further_word(shelf, _CANDIDATE, parts) for shelf, parts in shelves)
+        return tuning.FURTHER_BIRTH if is_further else tuning.BIRTH
 
     def _grow(self, label: int) -> list[Change]:
         if label not in self._labels():

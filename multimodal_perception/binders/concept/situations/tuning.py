@@ -25,6 +25,7 @@ SEEDS, ROUNDS = 3, 6
 FELLOWS, WIDE = 3, 24  # The most earlier situations in a seed: of a new thing, and of a further word for a known one.
 FEWEST = 5
 BIRTH, DEATH = 14.0, 8.0  # -ln of the probability that two senses agree so well by chance.
+FURTHER_BIRTH = 2 * BIRTH  # For a word that is said beside other names for its things.
 # Two concepts are one if some sense tells them apart worse than the first (as an AUROC), and all than the second.
 SAME, SIMILAR = 0.7, 0.9
 SYNONYMS = 0.6  # Or if sight alone tells them apart worse than this.
