@@ -71,6 +71,7 @@ def _wholes(filmed: dict[str, list]) -> tuple[float, float]:
 def _transcribed(filmed: dict[str, list], things: dict[str, list], speech: str) -> tuple[float, float]:
     """k-means on our own attended things; each cluster goes with the transcript's words by a log-likelihood ratio."""
     name, _, revision = CONFIG.senses["audio"].encoder.partition("@")
+    transformers.logging.set_verbosity_error()
     processor = transformers.WhisperProcessor.from_pretrained(name, revision=revision)
     whisper = transformers.WhisperForConditionalGeneration.from_pretrained(name, revision=revision)
 
