@@ -375,13 +375,18 @@ def test_the_first_days_tutorial_in_a_room_over_yarp(robot, lab, tmp_path):
         assert "320x240" in cli(*check).stdout
     with lab.graph(*run[1:], senses=["vision", "audio"]):
         lab.until(lambda: "percept:o" in robot.yarp("name list"))
-        with running(*sender, 12, 1, "room", YARP_QUIET="1"):
+        with running(*sender, 48, 1, "room", YARP_QUIET="1"):
             lab.until(lambda: sum("audio" in each.observed for each in lab.percepts) >= 4, seconds=120)
             heard = [each for each in lab.percepts if "audio" in each.observed][:4]
-            cli(*teach, *own)
-            lab.until(lambda: subprocess.run([COMMAND, *locate, *own], capture_output=True).stdout.count(b".") == 4)
+
+            def is_located():
+                """The lesson does not wait, so a thing that has been taught may be gone before it is looked for."""
+                cli(*teach, *own)
+                return subprocess.run([COMMAND, *locate, *own], capture_output=True).stdout.count(b".") == 4
+
+            lab.until(is_located, seconds=120)
         assert "cup" in "".join(cli(*words, *own, cwd=tmp_path).stdout for words in rest)
     assert "Its views and words" in (tmp_path / "icub.html").read_text()
-    for percept, label in zip(heard, room.labels_of(room.showings(room.load_room_material(None), 12, 0)), strict=False):
+    for percept, label in zip(heard, room.labels_of(room.showings(room.load_room_material(None), 48, 0)), strict=False):
         assert (percept.start, percept.end) == pytest.approx((label.start, label.end), abs=0.35)
         assert percept.observed == ["vision", "audio"]
